@@ -1,0 +1,3 @@
+//! Diagnoses HIP installations, and inspects compiled kernels.
+
+fn main() {}

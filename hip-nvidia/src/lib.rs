@@ -1,0 +1,1 @@
+//! HIP's NVIDIA platform, over the CUDA driver.

@@ -1,0 +1,1 @@
+//! AMD GPU targets and code objects, and the choice among them.

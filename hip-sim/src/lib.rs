@@ -1,0 +1,1 @@
+//! Simulated AMD GPUs that execute real code objects.

@@ -1,0 +1,1 @@
+//! Raw bindings to AMD's HIP, loaded at run time.

@@ -1,0 +1,1 @@
+//! A stand-in for AMD's kernel driver that executes on hip-sim.

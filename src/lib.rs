@@ -1,0 +1,1 @@
+//! GEMM for every AMD GPU.

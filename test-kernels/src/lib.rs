@@ -1,0 +1,1 @@
+//! Kernels that the workspace's tests share.
