@@ -1,1 +1,3 @@
 //! Simulated AMD GPUs that execute real code objects.
+
+pub mod gpu;

@@ -1,0 +1,37 @@
+//! What the engine asks of whoever owns the device's memory.
+
+/// Why the engine wants an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Access {
+    /// To fetch instructions or the kernel descriptor.
+    Execute,
+    /// To load.
+    Read,
+    /// To store.
+    Write,
+    /// To load and store in one atomic step.
+    Atomic,
+}
+
+/// A run of host memory. Device addresses are host addresses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    /// The address of its first byte.
+    pub start: u64,
+    /// Its size in bytes.
+    pub len: u64,
+}
+
+/// The memory that a dispatch may touch: code, kernel arguments and buffers.
+///
+/// # Safety
+/// A region that [`region`](Self::region) returns must stay valid for that kind of access, from any thread, until
+/// the [`execute`](super::execute) call that asked for it returns.
+pub unsafe trait Memory: Sync {
+    /// The whole allocation that holds `address`, or words on why there is none, such as "it was freed".
+    ///
+    /// The engine checks every access against the region's bounds. It asks at least once in a dispatch for each
+    /// allocation and each kind of access made to it, and remembers the answers for the rest of that dispatch only.
+    fn region(&self, address: u64, access: Access) -> Result<Region, String>;
+}
