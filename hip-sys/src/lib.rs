@@ -1,1 +1,42 @@
-//! Raw bindings to AMD's HIP, loaded at run time.
+//! Raw bindings to AMD's HIP, loaded at run time. Most programs want the `hip` crate instead.
+//!
+//! Nothing is linked. [`Library`] finds and opens the runtime, and a [`Table`] holds its functions. One binary works
+//! with HIP 5, 6 and 7: a function that a release lacks fails when it is called, and [`compat`] reads what changed.
+//! Types and constants keep their C names, and C enums are integer newtypes, so an unknown value is just a number.
+//!
+//! ```
+//! # fn main() -> Result<(), hip_sys::MissingSymbol> {
+//! match hip_sys::Library::runtime() {
+//!     Ok(library) => {
+//!         let table = library.table();
+//!         let mut version = 0;
+//!         // SAFETY: the call writes one integer.
+//!         unsafe { table.hipRuntimeGetVersion(&mut version)? };
+//!         println!("HIP {} at {}", hip_sys::compat::Version::from_raw(version), library.path().display());
+//!     }
+//!     Err(error) => println!("{error}"),
+//! }
+//! # Ok(()) }
+//! ```
+
+#[macro_use]
+#[rustfmt::skip]
+#[allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals, unnecessary_transmutes)]
+#[allow(unsafe_op_in_unsafe_fn, clippy::all, clippy::undocumented_unsafe_blocks)]
+mod generated {
+    #[macro_use]
+    mod rtc;
+    #[macro_use]
+    mod runtime;
+    pub mod types;
+}
+
+pub mod compat;
+mod extensions;
+mod library;
+mod table;
+
+pub use extensions::{Extensions, hipRsTensorMapDesc};
+pub use generated::types::*;
+pub use library::{Attempt, Library, LoadError};
+pub use table::{MissingSymbol, RtcTable, Table};

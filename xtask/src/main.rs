@@ -1,5 +1,7 @@
 //! Maintainers' jobs. Each lives in a module of its own, with a `command` and a `run`.
 
+mod bindings;
+
 use std::error::Error;
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,7 +11,7 @@ use clap::{ArgMatches, Command};
 type Outcome = Result<ExitCode, Box<dyn Error>>;
 type Job = (fn() -> Command, fn(&ArgMatches) -> Outcome);
 
-const JOBS: &[Job] = &[];
+const JOBS: &[Job] = &[(bindings::command, bindings::run)];
 
 fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask sits in the workspace")

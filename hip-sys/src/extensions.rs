@@ -1,0 +1,45 @@
+//! This project's additions to the HIP API. AMD's library has none of them.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+use crate::table::table;
+use crate::{hipError_t, hipFunction_t};
+
+/// The arguments of `cuTensorMapEncodeTiled`, with CUDA's numbers for the enums. The innermost dimension is first.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[allow(non_camel_case_types)]
+pub struct hipRsTensorMapDesc {
+    /// The tensor's first element.
+    pub address: *mut c_void,
+    /// A `CUtensorMapDataType`.
+    pub data_type: u32,
+    /// How many entries of the arrays count, from 1 to 5.
+    pub rank: u32,
+    /// The tensor's size in elements.
+    pub dims: [u64; 5],
+    /// The distance in bytes between neighbours, from the second dimension on.
+    pub strides: [u64; 4],
+    /// The size in elements of what one copy moves.
+    pub tile: [u32; 5],
+    /// A `CUtensorMapSwizzle`.
+    pub swizzle: u32,
+    /// A `CUtensorMapL2promotion`.
+    pub l2_promotion: u32,
+}
+
+table! {
+    /// The little that HIP has no call for. Each platform fills those that apply to it.
+    Extensions {}
+
+    /// Text on this thread's last failed call, such as the simulator's fault report, or null.
+    /// It is valid until the thread's next call.
+    pub fn hipRsGetErrorDetail() -> *const c_char;
+
+    /// Lets launches of `function` ask for this much dynamic shared memory. NVIDIA needs it above 48 KiB.
+    pub fn hipRsFuncSetMaxDynamicSharedMemory(function: hipFunction_t, bytes: c_int) -> hipError_t;
+
+    /// Writes a tiled tensor map, of 128 bytes aligned to 64, with no interleaving, element strides of 1, and
+    /// zeros outside the tensor.
+    pub fn hipRsTensorMapEncodeTiled(map: *mut c_void, description: *const hipRsTensorMapDesc) -> hipError_t;
+}
