@@ -1,0 +1,103 @@
+use std::fmt;
+
+use crate::format::{amdgpu, cubin, ptx};
+use crate::{Error, Format, Global, Kernel, Offer, Target, limits};
+
+/// One bare object that has been validated: an AMDGPU ELF, a cubin or PTX.
+///
+/// Runtimes take a pointer with no length, and crash on an object that is cut short. Here every table, section,
+/// symbol and relocation has been checked to lie within the bytes. The instructions have not been looked at.
+#[derive(Clone, PartialEq, Eq)]
+pub struct CodeObject {
+    bytes: Vec<u8>,
+    contents: Contents,
+}
+
+/// What a reader finds in an object.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Contents {
+    pub offer: Offer,
+    pub kernels: Vec<Kernel>,
+    pub globals: Vec<Global>,
+    pub has_init_or_fini: bool,
+}
+
+impl CodeObject {
+    /// Validates one bare object. For anything that may be a bundle, use [`Collection`](crate::Collection).
+    pub fn parse(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        let mut bytes = bytes.into();
+        let format = Format::detect(&bytes)?;
+        if format == Format::Ptx {
+            bytes = ptx::to_c_string(&bytes);
+        }
+        Ok(Self { contents: Contents::read(format, &bytes)?, bytes })
+    }
+
+    /// What to hand to the runtime. PTX ends in a NUL.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The target that it is labelled with.
+    pub fn target(&self) -> Target {
+        self.contents.offer.target
+    }
+
+    /// The AMDGPU code object version, from 3 to 6. NVIDIA's objects have none.
+    pub fn version(&self) -> Option<u8> {
+        self.contents.offer.version
+    }
+
+    /// Its kernels.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.contents.kernels
+    }
+
+    /// The kernel of that name.
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels().iter().find(|kernel| kernel.name == name)
+    }
+
+    /// Its `__device__` and `__constant__` variables.
+    pub fn globals(&self) -> &[Global] {
+        &self.contents.globals
+    }
+
+    /// Whether it has kernels that the runtime launches by itself, on loading or unloading it.
+    pub fn has_init_or_fini(&self) -> bool {
+        self.contents.has_init_or_fini
+    }
+
+    pub(crate) fn offer(&self) -> Offer {
+        self.contents.offer
+    }
+
+    /// Private, so that only selection decides which labels are true.
+    pub(crate) fn relabel(&mut self, label: Offer) {
+        amdgpu::relabel(&mut self.bytes, label);
+        self.contents.offer = label;
+    }
+}
+
+impl Contents {
+    pub fn read(format: Format, bytes: &[u8]) -> Result<Self, Error> {
+        let read = match format {
+            Format::Amdgpu => amdgpu::read,
+            Format::Cubin => cubin::read,
+            Format::Ptx => ptx::read,
+            container => return Err(Error::NotBare(container)),
+        };
+        limits::check("the object's size in bytes", bytes.len() as u64, limits::UNPACKED_SIZE)?;
+        read(bytes)
+    }
+}
+
+impl fmt::Debug for CodeObject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CodeObject")
+            .field("target", &self.target())
+            .field("version", &self.version())
+            .field("size", &self.bytes.len())
+            .finish_non_exhaustive()
+    }
+}
