@@ -1,0 +1,168 @@
+//! What streams do, and what doing it checks.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use hip_sys::hipError_t;
+
+use super::lanes::Operation;
+use super::races::Touch;
+use super::{Block, Clock, Failure, Kind, Launch, Result, Session};
+use crate::gpu::Access;
+
+#[derive(Clone)]
+pub(crate) enum Work {
+    Nothing,
+    /// Notes the time.
+    Mark(Arc<OnceLock<Instant>>),
+    Copy {
+        to: Rows,
+        from: Rows,
+    },
+    /// `pattern` has 1, 2 or 4 bytes, and divides the width.
+    Fill {
+        to: Rows,
+        pattern: Vec<u8>,
+    },
+    Launch(Arc<Launch>),
+    /// Pool memory becomes usable.
+    Acquire(Arc<Block>),
+    /// Pool memory is freed.
+    Release(Arc<Block>),
+    Callback(Arc<dyn Fn(hipError_t) + Send + Sync>),
+}
+
+/// One side of a copy. The rows are not empty, and lie inside the block.
+#[derive(Clone)]
+pub(crate) struct Rows {
+    pub address: usize,
+    pub pitch: usize,
+    pub width: usize,
+    pub height: usize,
+    /// None for pageable memory, which the caller keeps valid until the copy has ended.
+    pub block: Option<Arc<Block>>,
+}
+
+impl Rows {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.ranges().any(|row| {
+            let last =
+                (row.end - 1).checked_sub(other.address).map(|reach| (reach / other.pitch).min(other.height - 1));
+            last.is_some_and(|last| other.address + last * other.pitch + other.width > row.start)
+        })
+    }
+
+    fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.height).map(|row| self.address + row * self.pitch).map(|start| start..start + self.width)
+    }
+}
+
+impl Work {
+    /// The allocations that it was given.
+    pub fn blocks(&self) -> impl Iterator<Item = &Arc<Block>> {
+        let lists: [&[Arc<Block>]; 2] = match self {
+            Self::Copy { to, from } => [to.block.as_slice(), from.block.as_slice()],
+            Self::Fill { to, .. } => [to.block.as_slice(), &[]],
+            Self::Launch(launch) => [&launch.blocks, &[]],
+            Self::Acquire(block) => [std::slice::from_ref(block), &[]],
+            Self::Nothing | Self::Mark(_) | Self::Release(_) | Self::Callback(_) => [&[], &[]],
+        };
+        lists.into_iter().flatten()
+    }
+}
+
+impl Session {
+    pub(super) fn perform(&mut self, operation: &Operation) {
+        match &operation.work {
+            Work::Mark(time) => _ = time.set(Instant::now()),
+            Work::Release(block) => {
+                self.doomed_bytes -= block.len;
+                self.release(block, &operation.clock, operation.call);
+            }
+            _ if self.devices[operation.device].fault.is_some() => {}
+            _ => {
+                if let Err(fault) = self.access_memory(operation) {
+                    self.devices[operation.device].fault.get_or_insert(fault);
+                }
+            }
+        }
+        let state = &mut **self;
+        state.history.sweep(|| state.lanes.settled());
+    }
+
+    /// Frees a block at a point that comes after `clock`, and reports work that the free is not ordered after.
+    pub fn release(&mut self, block: &Arc<Block>, clock: &Clock, call: &'static str) {
+        let touch = self.history.erase(block.range(), clock);
+        let lane = block.users().ahead_of(clock).next();
+        let user = touch.map(|(_, touch)| touch.to_string()).or(lane.map(|lane| format!("work on queue {lane}")));
+        if let Some(user) = user {
+            let what = if matches!(block.kind, Kind::Module { .. }) { "unloaded" } else { "freed" };
+            self.report_misuse(
+                block.device,
+                format!("{call}: {what} under queued work: nothing waited for {user}, which uses {block}"),
+            );
+        }
+        self.memory.remove(block);
+    }
+
+    fn access_memory(&mut self, operation: &Operation) -> Result {
+        if let Some(block) = operation.work.blocks().find(|block| block.is_freed()) {
+            let user = match &operation.work {
+                Work::Launch(launch) => format!("kernel `{}`", launch.kernel.name),
+                _ => operation.call.to_owned(),
+            };
+            let report = format!("use after free: {user} uses {block}, which had been freed when it ran");
+            return Err(Failure::new(hipError_t::hipErrorIllegalAddress, report));
+        }
+        match &operation.work {
+            Work::Copy { to, from } => {
+                for (to, from) in to.ranges().zip(from.ranges()) {
+                    // SAFETY: a row is in a block that is not freed, or in pageable memory that the caller keeps valid.
+                    unsafe { std::ptr::copy(from.start as *const u8, to.start as *mut u8, to.len()) };
+                    self.touch(operation, from, Access::Read);
+                    self.touch(operation, to, Access::Write);
+                }
+            }
+            Work::Fill { to, pattern } => to.ranges().for_each(|row| {
+                fill(row.clone(), pattern);
+                self.touch(operation, row, Access::Write);
+            }),
+            Work::Launch(launch) => {
+                let system = self.system;
+                for (range, access) in self.unlocked(|| launch.run(system))? {
+                    self.touch(operation, range, access);
+                }
+            }
+            Work::Acquire(block) => self.touch(operation, block.range(), Access::Write),
+            Work::Nothing | Work::Mark(_) | Work::Release(_) | Work::Callback(_) => {}
+        }
+        Ok(())
+    }
+
+    fn touch(&mut self, operation: &Operation, range: Range<usize>, access: Access) {
+        let kernel = if let Work::Launch(launch) = &operation.work { Some(launch.kernel.name.clone()) } else { None };
+        let touch = Touch { access, lane: operation.lane, number: operation.number(), call: operation.call, kernel };
+        if let Some((bytes, rival)) = self.history.touch(range, &touch, &operation.clock) {
+            let place = match self.memory.live(bytes.start) {
+                Some(block) => format!("bytes {}..{} of {block}", bytes.start - block.start, bytes.end - block.start),
+                None => format!("{} bytes of host memory at {:#x}", bytes.len(), bytes.start),
+            };
+            self.report_race(operation.device, format!("race on {place}: nothing orders {rival} and {touch}"));
+        }
+    }
+}
+
+/// Doubles the filled part until it is the whole.
+fn fill(row: Range<usize>, pattern: &[u8]) {
+    let start = row.start as *mut u8;
+    let mut filled = pattern.len();
+    // SAFETY: the row is in a block that is not freed, and holds the pattern at least once. Each copy stays inside it.
+    unsafe {
+        start.copy_from(pattern.as_ptr(), filled);
+        while filled < row.len() {
+            start.add(filled).copy_from(start, filled.min(row.len() - filled));
+            filled *= 2;
+        }
+    }
+}
