@@ -1,0 +1,93 @@
+// True f32 on Hopper, by fused multiply-adds. A warp takes 64 columns of the tile; its lanes stand 4 down by 8 across.
+#pragma once
+#include "patch.h"
+
+// Transposes a panel in place. TMA has swizzled it, which keeps these reads in separate banks.
+INLINE void turn(Panel<float>& panel) {
+    Vector<float, 4> line[8];
+    UNROLL for (int i = 0; i < 8; i++) line[i] = reinterpret_cast<Vector<float, 4>*>(panel.at[lane()])[i ^ lane() % 8];
+    __syncwarp();
+    UNROLL for (int k = 0; k < 32; k++) panel.at[k][lane()] = line[k / 4].at[k % 4];
+}
+
+// A lane's COUNT values of an operand for one k: runs of four, GAP apart, in panels of 32 by 32.
+template <int COUNT, int GAP> struct Strip {
+    Vector<float, 4> runs[COUNT / 4];
+
+    INLINE Strip(const float* first) {
+        UNROLL for (int i = 0; i < COUNT / 4; i++) {
+            runs[i] = *reinterpret_cast<const Vector<float, 4>*>(first + i * GAP / 32 * 32 * 32 + i * GAP % 32);
+        }
+    }
+
+    INLINE float operator[](int i) const { return runs[i / 4].at[i % 4]; }
+};
+
+template <class T, Order A, Order B, int ROWS, int COLUMNS> struct Fma {
+    // Wide reads along k would put all of a step's values in one register bank, so helpers turn such panels first.
+    static constexpr bool PREPARES = A == ALONG_K || B == ALONG_K;
+    static constexpr int WARPS_ACROSS = COLUMNS / Patch::COLUMNS;
+    static constexpr int WARP_ROWS = ROWS * WARPS_ACROSS / CONSUMER_WARPS;
+    static constexpr int PATCHES = WARP_ROWS / Patch::ROWS;
+    static constexpr int HEIGHT = WARP_ROWS / 4, WIDTH = 8;
+    using StripA = Strip<HEIGHT, 16>;
+    using StripB = Strip<WIDTH, 32>;
+
+    u32 warp;
+    float sums[HEIGHT][WIDTH];
+
+    template <class Stage> static INLINE void prepare(Stage& stage, u32 helper) {
+        constexpr u32 FIRST = A == ALONG_K ? 0 : ROWS / 32, END = (ROWS + (B == ALONG_K ? COLUMNS : 0)) / 32;
+        ROLLED for (u32 i = FIRST + helper; i < END; i += HELPER_WARPS) turn(reinterpret_cast<Panel<T>*>(&stage)[i]);
+    }
+
+    // Each four lanes form a square: shared memory serves 16-byte reads at twice the rate when such pairs agree.
+    static INLINE Place in_patch() { return {(lane() / 16 * 2 + lane() % 2) * 4, lane() / 2 % 8 * 4}; }
+
+    INLINE Place corner_of(u32 patch) const {
+        return {warp / WARPS_ACROSS * WARP_ROWS + patch * Patch::ROWS, warp % WARPS_ACROSS * Patch::COLUMNS};
+    }
+
+    // Back and forth, so that each multiply-add shares an operand with the last.
+    INLINE void multiply(const StripA& a, const StripB& b) {
+        UNROLL for (int i = 0; i < HEIGHT; i++) {
+            UNROLL for (int x = 0; x < WIDTH; x++) {
+                int j = i % 2 ? WIDTH - 1 - x : x;
+                sums[i][j] = fmaf(a[i], b[j], sums[i][j]);
+            }
+        }
+    }
+
+    template <class Ring> INLINE void accumulate(Ring& ring, typename Ring::Cursor& at, u32 steps) {
+        UNROLL for (int i = 0; i < HEIGHT * WIDTH; i++) sums[i / WIDTH][i % WIDTH] = 0;
+        u32 row = corner_of(0).row + in_patch().row, column = corner_of(0).column + in_patch().column;
+        ROLLED for (u32 step = 0; step < steps; step++, at.advance()) {
+            auto& stage = ring.template acquire<PREPARES>(at);
+            const float *a = &stage.a[row / 32].at[0][row % 32], *b = &stage.b[column / 32].at[0][column % 32];
+            // Each strip is read a step ahead. The last read runs over the panel's end, and is not used.
+            StripA next_a(a);
+            StripB next_b(b);
+            ROLLED for (u32 first = 0; first < 32; first += 8, a += 8 * 32, b += 8 * 32) {
+                UNROLL for (int k = 1; k <= 8; k++) {
+                    StripA now_a = next_a;
+                    StripB now_b = next_b;
+                    next_a = a + k * 32, next_b = b + k * 32;
+                    multiply(now_a, now_b);
+                }
+            }
+            ring.release(at);
+        }
+    }
+
+    INLINE void spill(int index, Patch& patch) const {
+        UNROLL for (int i = 0; i < 4; i++) {
+            UNROLL for (int j = 0; j < WIDTH; j++) {
+                // One by one: a wide store would tie the sums to registers whose banks clash with the operands'.
+                volatile float& to = patch.at[in_patch().row + i][in_patch().column + j / 4 * 32 + j % 4];
+                to = sums[index * 4 + i][j];
+            }
+        }
+    }
+
+    INLINE bool write_quickly(const Result<T>&, Place, Patch&) const { return false; }
+};

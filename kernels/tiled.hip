@@ -1,0 +1,65 @@
+// The tiled GEMM, for every GPU. The body is the same on all; the target decides which unit multiplies.
+#include "tiled/vector.h"
+
+template <class T> struct UnitFor : VectorUnit<Fma> {};
+
+#if __has_builtin(__builtin_amdgcn_mfma_f32_16x16x4f32)
+#include "tiled/mfma.h"
+template <> struct UnitFor<f32> : MatrixUnit<Mfma<f32>> {};
+template <> struct UnitFor<f16> : MatrixUnit<Mfma<f16>> {};
+template <> struct UnitFor<bf16> : MatrixUnit<Mfma<bf16>> {};
+#elif __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32) || __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12)
+#include "tiled/wmma.h"
+template <> struct UnitFor<f16> : MatrixUnit<Wmma<f16>> {};
+template <> struct UnitFor<bf16> : MatrixUnit<Wmma<bf16>> {};
+#elif __has_builtin(__builtin_amdgcn_fdot2)
+template <> struct UnitFor<f16> : VectorUnit<Dot2> {};
+#elif __CUDA_ARCH__ >= 800
+#include "tiled/mma.h"
+template <> struct UnitFor<f16> : MatrixUnit<Mma<f16>> {};
+template <> struct UnitFor<bf16> : MatrixUnit<Mma<bf16>> {};
+#endif
+
+template <class T, Order A, Order B>
+INLINE void tiled_gemm(const T* a, u64 a_stride, const T* b, u64 b_stride, Result<T> result, u32 k) {
+    using Tile = typename UnitFor<T>::Tile;
+    __shared__ Tile a_tile, b_tile;
+
+    u32 m = result.c.rows, n = result.c.columns;
+    Place corner = Tiling<SIDE, SIDE>(m, n).corner(blockIdx.x);
+    Fetch<T, A, Tile> next_a(a, a_stride, m, k, corner.row);
+    Fetch<T, B, Tile> next_b(b, b_stride, n, k, corner.column);
+    UnitFor<T> unit;
+
+    // Whole tiles are loaded during the multiplication before. What is left, mostly just the end of k, is copied.
+    u32 whole = min(next_a.loadable_depth(), next_b.loadable_depth()) / Tile::DEPTH * Tile::DEPTH;
+    if (whole > 0) next_a.load(0), next_b.load(0);
+    ROLLED for (u32 from = 0; from < k; from += Tile::DEPTH) {
+        if (from < whole) next_a.store(a_tile), next_b.store(b_tile);
+        else next_a.copy(a_tile, from), next_b.copy(b_tile, from);
+        __syncthreads();
+        if (from + Tile::DEPTH < whole) next_a.load(from + Tile::DEPTH), next_b.load(from + Tile::DEPTH);
+        UNROLL for (u32 deep = 0; deep < Tile::CELLS_DEEP; deep += unit.DEEP) unit.multiply(a_tile, b_tile, deep);
+        __syncthreads();
+    }
+    unit.write(result, corner);
+}
+
+// Caps the registers, to leave room for this many waves on an AMD SIMD, or blocks on an NVIDIA multiprocessor.
+#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
+constexpr int OCCUPANCY = 8;
+#else
+constexpr int OCCUPANCY = 2;
+#endif
+
+// One block for each tile of C.
+#define GEMM(layout, A, B, T)                                                                                      \
+    extern "C" __global__ void __launch_bounds__(THREADS, OCCUPANCY)                                                       \
+        gemm_##T##_##layout(const T* a, u64 a_stride, const T* b, u64 b_stride, T* c, u64 c_stride, u32 m, u32 n,  \
+                            u32 k, float alpha, float beta) {                                                      \
+        tiled_gemm<T, A, B>(a, a_stride, b, b_stride, {{c, c_stride, m, n}, alpha, beta}, k);                      \
+    }
+
+FOR_EACH_LAYOUT(GEMM, f32)
+FOR_EACH_LAYOUT(GEMM, f16)
+FOR_EACH_LAYOUT(GEMM, bf16)
