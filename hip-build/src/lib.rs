@@ -1,1 +1,61 @@
-//! Compiles HIP kernels from a build script.
+//! Compiles HIP kernels from a build script, for every AMD GPU, and generates their Rust signatures.
+//!
+//! In `build.rs`:
+//!
+//! ```no_run
+//! hip_build::Build::new().file("kernels/axpy.hip").compile("axpy");
+//! ```
+//!
+//! In the crate, `mod kernels { hip::include_kernels!("axpy"); }` then holds `kernels::CODE`, and a constant such as
+//! `kernels::axpy` for each kernel.
+//!
+//! A distribution's clang and lld are enough: without ROCm, sources get small HIP headers that come with this crate.
+//! The same sources build for NVIDIA through nvcc or NVRTC. With [`Build::committed`], a package's users need no
+//! compiler at all.
+//!
+//! Mistakes are found before any compiler runs:
+//!
+//! ```
+//! let error = hip_build::Build::new().file("axpy.hip").targets("gfx110X").objects().unwrap_err();
+//! assert!(error.to_string().contains("gfx11-generic"));
+//! ```
+//!
+//! # Variables
+//!
+//! | variable | meaning |
+//! |---|---|
+//! | `GPU_TARGETS`, or else `AMDGPU_TARGETS` | targets in place of the default ones; see [`Build::targets`] |
+//! | `HIPCXX` | the hipcc, amdclang++ or clang to use |
+//! | `ROCM_PATH`, `HIP_PATH`, `HIP_CLANG_PATH`, `CONDA_PREFIX` | where to look for one, ahead of `PATH` |
+//! | `HIP_DEVICE_LIB_PATH` | the folder of `ocml.bc` |
+//! | `CUDACXX` | the nvcc or NVRTC library to use |
+//! | `CUDA_PATH`, `CUDA_HOME` | where to look for one |
+//! | `HIP_BUILD_REFRESH` | packages whose committed kernels are to be written again |
+//! | `HIP_BUILD_CHECK` | packages whose build fails if their committed kernels are stale |
+
+mod amd;
+mod builder;
+mod compile;
+mod error;
+mod headers;
+mod host;
+mod includes;
+mod inputs;
+mod native;
+mod nvidia;
+mod options;
+mod parallel;
+mod plan;
+mod script;
+mod signatures;
+mod stored;
+
+pub use amd::AmdCompiler;
+pub use builder::Build;
+pub use error::Error;
+pub use headers::Headers;
+pub use hip_object::{CodeObject, Target};
+pub use nvidia::NvidiaCompiler;
+pub use options::Options;
+pub use plan::DEFAULT_TARGETS;
+pub use script::Report;

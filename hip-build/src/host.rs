@@ -1,0 +1,144 @@
+//! The machine that builds: its variables, folders and programs.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Mutex;
+
+pub(crate) struct Host {
+    pub windows: bool,
+    /// Where `/usr` and `/opt` are.
+    root: PathBuf,
+    overrides: BTreeMap<String, OsString>,
+    inherits: bool,
+    consulted: Mutex<BTreeSet<&'static str>>,
+}
+
+impl Host {
+    pub fn new(overrides: BTreeMap<String, OsString>) -> Self {
+        Self { windows: cfg!(windows), root: "/".into(), overrides, inherits: true, consulted: Mutex::default() }
+    }
+
+    /// A machine that has only the files under `root`, and only these variables, in which `~` stands for `root`.
+    #[cfg(test)]
+    pub fn fake(root: &Path, windows: bool, variables: &[(&str, &str)]) -> Self {
+        let placed = |value: &str| value.replace('~', &root.to_string_lossy()).into();
+        let overrides = variables.iter().map(|&(name, value)| (name.into(), placed(value))).collect();
+        Self { windows, root: root.into(), overrides, inherits: false, consulted: Mutex::default() }
+    }
+
+    /// A variable whose change should start the build again. An empty one counts as unset.
+    pub fn setting(&self, name: &'static str) -> Option<OsString> {
+        self.consulted.lock().unwrap_or_else(|poison| poison.into_inner()).insert(name);
+        self.variable(name)
+    }
+
+    /// A variable that Cargo sets, or that differs between an editor and a terminal.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        let inherited = || env::var_os(name).filter(|_| self.inherits);
+        self.overrides.get(name).cloned().or_else(inherited).filter(|value| !value.is_empty())
+    }
+
+    pub fn consulted(&self) -> BTreeSet<&'static str> {
+        self.consulted.lock().unwrap_or_else(|poison| poison.into_inner()).clone()
+    }
+
+    /// A setting that is a path, without the quotes and spaces that `set` on Windows leaves in.
+    pub fn path_setting(&self, name: &'static str) -> Option<PathBuf> {
+        let value = self.setting(name)?;
+        let path = value.to_str().map_or(value.as_ref(), |text| Path::new(text.trim().trim_matches(['"', '\''])));
+        (path != Path::new("")).then(|| path.into())
+    }
+
+    pub fn search_path(&self, name: &str) -> Vec<PathBuf> {
+        env::split_paths(&self.variable(name).unwrap_or_default()).filter(|folder| folder.is_absolute()).collect()
+    }
+
+    pub fn system(&self, pattern: &str) -> Vec<PathBuf> {
+        expand(&self.root, pattern)
+    }
+
+    pub fn program_files(&self, pattern: &str) -> Vec<PathBuf> {
+        expand(Path::new(&self.variable("ProgramFiles").unwrap_or(r"C:\Program Files".into())), pattern)
+    }
+
+    /// The files in `folder` that are the program `pattern`.
+    pub fn programs(&self, folder: &Path, pattern: &str) -> Vec<PathBuf> {
+        let endings: &[&str] = if self.windows { &[".exe", ".bat"] } else { &[""] };
+        let paths = endings.iter().flat_map(|ending| expand(folder, &format!("{pattern}{ending}")));
+        paths.filter(|path| path.is_file()).collect()
+    }
+
+    /// Takes a bare name to be on `PATH`, as a shell does.
+    pub fn locate(&self, program: &Path, base: &Path) -> PathBuf {
+        let name = program.to_str().filter(|_| program.components().count() == 1 && !base.join(program).is_file());
+        let name = name.map(|name| name.trim_end_matches(".exe"));
+        let on_path =
+            name.and_then(|name| self.search_path("PATH").iter().find_map(|dir| self.programs(dir, name).pop()));
+        on_path.unwrap_or_else(|| base.join(program))
+    }
+
+    /// `platform` replaces the user's `HIP_PLATFORM`, which is for the program that runs, and may be `sim`.
+    pub fn command(&self, program: &Path, platform: &str) -> Command {
+        let mut command = Command::new(program);
+        command.envs(&self.overrides).env("HIP_PLATFORM", platform).stdin(Stdio::null());
+        command
+    }
+}
+
+/// All that a command prints, as `Ok` if it succeeds.
+pub(crate) fn run(command: &mut Command) -> Result<String, String> {
+    let output = command.output().map_err(|error| format!("it does not start: {error}"))?;
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim_end().to_string();
+    match output.status.success() {
+        true => Ok(text),
+        false if text.is_empty() => Err(format!("it ended with {}", output.status)),
+        false => Err(text),
+    }
+}
+
+/// The paths under `base` that fit `pattern`. In each of its parts, one `#` stands for a version and one `*` for any
+/// text; matches come newest first. A part with neither is kept whether it exists or not.
+pub(crate) fn expand(base: &Path, pattern: &str) -> Vec<PathBuf> {
+    pattern
+        .split('/')
+        .fold(vec![base.into()], |folders, part| folders.iter().flat_map(|dir| matches(dir, part)).collect())
+}
+
+fn matches(folder: &Path, part: &str) -> Vec<PathBuf> {
+    let Some((before, after)) = part.split_once(['#', '*']) else { return vec![folder.join(part)] };
+    let fits = |name: &String| {
+        let middle = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+        let is_version = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || "._".contains(c));
+        middle.is_some_and(|middle| part.contains('*') || is_version(middle))
+    };
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(fits).collect();
+    names.sort_by_key(|name| (Reverse(numbers(name)), name.clone()));
+    names.iter().map(|name| folder.join(name)).collect()
+}
+
+/// The numbers in a text, which order versions rightly: 7.10 comes after 7.9.
+pub(crate) fn numbers(text: &str) -> Vec<u32> {
+    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
+}
+
+pub(crate) fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut seen = BTreeSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
+    paths
+}
+
+/// A folder that holds these empty files.
+#[cfg(test)]
+pub(crate) fn tree(files: &[&str]) -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    for file in files.iter().map(|file| root.path().join(file)) {
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, "").unwrap();
+    }
+    root
+}

@@ -1,0 +1,159 @@
+//! Names and hashes for a build's inputs that are the same on every machine.
+
+use std::path::{Component, Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+use crate::host::{Host, without_repeats};
+use crate::plan::{self, Scope};
+use crate::{Build, Headers, Options};
+
+const OUT_DIR: &str = "$OUT_DIR";
+
+/// The folders from which inputs are named.
+pub(crate) struct Places {
+    pub package: PathBuf,
+    pub out_dir: Option<PathBuf>,
+    /// Folders that the build gives by an absolute path outside the package. They are named by their order.
+    outside: Vec<PathBuf>,
+}
+
+impl Places {
+    /// Also refuses options that no compiler could take.
+    pub fn new(build: &Build, host: &Host) -> Result<Self> {
+        let absolute = |path: PathBuf| std::path::absolute(&path).map_err(Error::io(&path));
+        let package = absolute(host.variable("CARGO_MANIFEST_DIR").unwrap_or(".".into()).into())?;
+        let out_dir = host.variable("OUT_DIR").map(|path| absolute(path.into())).transpose()?;
+        let mut places = Self { package, out_dir, outside: Vec::new() };
+
+        let files = build.all_options().flat_map(|options| &options.files).chain(&build.object_files);
+        let includes = build.all_options().flat_map(|options| &options.includes);
+        if let Some(path) =
+            files.clone().chain(includes.clone()).find(|path| path.to_string_lossy().contains(['\n', '\r']))
+        {
+            return Err(Error::Setting(format!("the path {path:?} holds a line end")));
+        }
+        build.all_options().try_for_each(Options::validate)?;
+
+        let folders = includes.map(PathBuf::as_path).chain(files.filter_map(|file| file.parent()));
+        let outside = folders.filter(|folder| places.relative(folder).is_absolute() && !places.is_generated(folder));
+        places.outside = without_repeats(outside.map(PathBuf::from).collect());
+        Ok(places)
+    }
+
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        self.package.join(tidy(path))
+    }
+
+    /// Relative to the package if it lies there, which keeps the package's own path out of messages and code.
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        Path::new(".").join(tidy(path.strip_prefix(&self.package).unwrap_or(path)))
+    }
+
+    pub fn is_generated(&self, path: &Path) -> bool {
+        self.out_dir.as_ref().is_some_and(|out_dir| self.absolute(path).starts_with(out_dir))
+    }
+
+    fn roots(&self) -> impl Iterator<Item = (String, &Path)> {
+        let out_dir = self.out_dir.iter().map(|folder| (OUT_DIR.into(), folder.as_path()));
+        let outside =
+            self.outside.iter().enumerate().map(|(index, folder)| (format!("$FOLDER{index}"), folder.as_path()));
+        out_dir.chain([(".".into(), self.package.as_path())]).chain(outside)
+    }
+
+    pub fn name(&self, path: &Path) -> String {
+        let path = self.absolute(path);
+        let rooted = self.roots().find_map(|(root, folder)| Some((root, path.strip_prefix(folder).ok()?)));
+        let Some((root, rest)) = rooted else { return path.to_string_lossy().into_owned() };
+        // A build script that was written on Windows and one that was not name the same file.
+        rest.iter().fold(root, |name, part| name + "/" + &part.to_string_lossy().replace('\\', "/"))
+    }
+
+    /// The file that [`name`](Self::name) meant. None if it lies in an outside folder that this machine lacks, as
+    /// with the headers of a library that only the package's author has installed.
+    pub fn file(&self, name: &str) -> Option<PathBuf> {
+        let (start, rest) = name.split_once('/').unwrap_or((name, ""));
+        match self.roots().find(|(root, _)| root == start) {
+            Some((_, folder)) => folder.exists().then(|| folder.join(rest)),
+            None => Some(PathBuf::from(name)).filter(|path| path.parent().is_some_and(Path::exists)),
+        }
+    }
+
+    /// The hash of all that the build script says about the code, and of nothing that the environment says.
+    ///
+    /// Committed kernels store it, so what goes into it must not change while their format's version stays.
+    pub fn options_hash(&self, build: &Build) -> Result<String> {
+        let mut hash = Hash::default();
+        hash.add_all("target", plan::named_items(build)?);
+        hash.add_all("optional", plan::optional_items(build)?);
+        hash.add_all("object", build.object_files.iter().map(|path| self.name(path)));
+        hash.add_all("headers", (build.headers == Headers::Bundled).then_some("bundled"));
+        hash.add_all("type", build.rust_types.iter().flat_map(|(name, rust)| [name, rust]));
+        hash.add_all("skip", &build.skipped_signatures);
+        self.hash_options(&mut hash, &build.options);
+        for (scope, options) in &build.scoped {
+            hash.add_all("when", ["".into()].into_iter().chain(Scope::parse(scope)?.words()));
+            self.hash_options(&mut hash, options);
+        }
+        Ok(hash.finish())
+    }
+
+    fn hash_options(&self, hash: &mut Hash, options: &Options) {
+        let rooted = |flag: &String| {
+            self.roots().fold(flag.clone(), |flag, (root, folder)| match folder.to_str() {
+                Some(folder) => flag.replace(&format!("{folder}{}", std::path::MAIN_SEPARATOR), &format!("{root}/")),
+                None => flag,
+            })
+        };
+        hash.add_all("file", options.files.iter().map(|path| self.name(path)));
+        hash.add_all("include", options.includes.iter().map(|path| self.name(path)));
+        hash.add_all("define", options.define_flags());
+        hash.add_all("flag", options.flags.iter().map(rooted));
+        hash.add_all("version", options.code_object_version);
+    }
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    path.components().filter(|part| *part != Component::CurDir).collect()
+}
+
+#[derive(Default)]
+pub(crate) struct Hash(Sha256);
+
+impl Hash {
+    pub fn add_all<T: ToString>(&mut self, kind: &str, items: impl IntoIterator<Item = T>) {
+        for item in items.into_iter().map(|item| item.to_string()) {
+            self.0.update(format!("{kind} {} {item}\n", item.len()));
+        }
+    }
+
+    pub fn bytes(self) -> [u8; 32] {
+        self.0.finalize().into()
+    }
+
+    pub fn finish(self) -> String {
+        self.bytes().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// Text hashes alike whatever its line ends, with or without a byte order mark or a last line end.
+/// As for Git, a file with a NUL is not text.
+pub(crate) fn content_hash(bytes: &[u8]) -> String {
+    let mut hash = Hash::default();
+    if bytes.contains(&0) {
+        hash.0.update(bytes);
+        return hash.finish();
+    }
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let mut plain = Vec::with_capacity(text.len());
+    for (index, &byte) in text.iter().enumerate() {
+        match byte {
+            b'\r' if text.get(index + 1) == Some(&b'\n') => {}
+            b'\r' => plain.push(b'\n'),
+            _ => plain.push(byte),
+        }
+    }
+    hash.0.update(plain.strip_suffix(b"\n").unwrap_or(&plain));
+    hash.finish()
+}

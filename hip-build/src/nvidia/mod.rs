@@ -1,0 +1,159 @@
+//! nvcc and NVRTC, which build the same sources for NVIDIA GPUs.
+
+mod nvcc;
+mod nvrtc;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use hip_object::Target;
+
+use self::nvrtc::Nvrtc;
+use crate::compile::{Compiler, Job, Output};
+use crate::error::{Error, Result};
+use crate::host::{Host, expand, without_repeats};
+use crate::inputs::Places;
+use crate::{Build, Headers, includes};
+
+/// An nvcc or an NVRTC library.
+#[derive(Clone, Debug)]
+pub struct NvidiaCompiler {
+    path: PathBuf,
+    version: String,
+    /// Ten times the major, plus the minor.
+    capabilities: BTreeSet<u32>,
+    nvrtc: Option<Nvrtc>,
+}
+
+impl NvidiaCompiler {
+    /// Finds the compiler that a build would use: the one that `CUDACXX` names, or else the first that works under
+    /// `CUDA_PATH`, `CUDA_HOME`, `CONDA_PREFIX`, on `PATH` and `LD_LIBRARY_PATH`, or where installers put them.
+    pub fn find() -> std::result::Result<Self, Error> {
+        let host = Host::new(Default::default());
+        Self::for_build(&host, &Places::new(&Build::new(), &host)?)
+    }
+
+    pub(crate) fn for_build(host: &Host, places: &Places) -> Result<Self> {
+        if let Some(path) = host.path_setting("CUDACXX") {
+            let path = host.locate(&path, &places.package);
+            return Self::probe(host, &path).map_err(|problem| Error::BadCompiler { path, origin: "CUDACXX", problem });
+        }
+        let mut searched = Vec::new();
+        for folder in folders(host) {
+            searched.push(folder.display().to_string());
+            for path in candidates(host, &folder) {
+                match Self::probe(host, &path) {
+                    Ok(compiler) => return Ok(compiler),
+                    Err(problem) => searched.push(format!("  passed over {}: {problem}", path.display())),
+                }
+            }
+        }
+        let advice =
+            "install the CUDA toolkit or the Python package nvidia-cuda-nvrtc, and set CUDA_PATH to its folder";
+        Err(Error::NoCompiler { vendor: "NVIDIA", advice, searched })
+    }
+
+    fn probe(host: &Host, path: &Path) -> std::result::Result<Self, String> {
+        let is_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains("nvrtc"));
+        let nvrtc = is_library.then(|| Nvrtc::load(path)).transpose()?;
+        let (version, capabilities) = nvrtc.as_ref().map_or_else(|| nvcc::probe(host, path), Nvrtc::probe)?;
+        Ok(Self { path: path.into(), version, capabilities, nvrtc })
+    }
+
+    /// The program or library.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its CUDA version, such as `13.0`.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// Whether it can build for `target`.
+    pub fn supports(&self, target: Target) -> bool {
+        target.compute_capability().is_some_and(|(major, minor)| self.capabilities.contains(&(major * 10 + minor)))
+    }
+}
+
+impl fmt::Display for NvidiaCompiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}", self.title(), self.path.display())
+    }
+}
+
+impl Compiler for NvidiaCompiler {
+    fn title(&self) -> String {
+        format!("{} {}", if self.nvrtc.is_some() { "NVRTC" } else { "nvcc" }, self.version)
+    }
+
+    fn file(&self) -> &Path {
+        &self.path
+    }
+
+    fn objection(&self, target: Target, _: Headers) -> Option<String> {
+        (!self.supports(target)).then(|| format!("{self} does not support that"))
+    }
+
+    fn compile(&self, job: &Job) -> Result<Output> {
+        // PTX holds its debug information as text, so the cubin for the same GPU describes it.
+        let is_ptx = job.target.is_ptx() && !job.describe;
+        let architecture = job.target.to_string().replace("compute", if is_ptx { "compute" } else { "sm" });
+        let mut flags = vec![format!("-arch={architecture}"), "-D__HIP_PLATFORM_NVIDIA__=1".into()];
+        // Both complain of an option that is given twice.
+        if !job.options.flags.iter().any(|flag| flag.trim_start_matches('-').starts_with("std")) {
+            flags.push("-std=c++17".into());
+        }
+        flags.extend(job.describe.then(|| "-G".into()));
+        let outcome = match &self.nvrtc {
+            Some(nvrtc) => nvrtc.compile(job, flags, is_ptx),
+            None => nvcc::compile(&self.path, job, flags, is_ptx),
+        };
+        let (bytes, log) =
+            outcome.map_err(|log| Error::Compile { target: job.target, compiler: self.to_string(), log })?;
+        Ok(Output { bytes, log, inputs: includes::by_scanning(&job.options, &job.places.package) })
+    }
+}
+
+fn folders(host: &Host) -> Vec<PathBuf> {
+    let layouts: &[&str] = if host.windows { &["bin", "bin/x64", "bin/x86_64"] } else { &["bin", "lib64", "lib"] };
+    let within = |prefix: PathBuf| layouts.iter().flat_map(move |layout| expand(&prefix, layout));
+    let named = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"].into_iter().filter_map(|name| host.path_setting(name));
+    let mut folders: Vec<_> = named.flat_map(within).chain(host.search_path("PATH")).collect();
+    if host.windows {
+        folders.extend(host.program_files("NVIDIA GPU Computing Toolkit/CUDA/v#").into_iter().flat_map(within));
+    } else {
+        folders.extend(host.search_path("LD_LIBRARY_PATH"));
+        let prefixes = ["usr/local/cuda", "usr/local/cuda-#", "opt/cuda"].iter().flat_map(|prefix| host.system(prefix));
+        folders.extend(prefixes.flat_map(within).chain(host.system("usr/lib/*-linux-gnu")));
+    }
+    without_repeats(folders)
+}
+
+fn candidates(host: &Host, folder: &Path) -> Vec<PathBuf> {
+    [host.programs(folder, "nvcc"), expand(folder, if host.windows { "nvrtc64_#.dll" } else { "libnvrtc.so.#" })]
+        .concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::tree;
+
+    #[test]
+    fn windows_finds_the_newest_toolkit_and_its_versioned_library() {
+        let toolkit = |file| format!("NVIDIA GPU Computing Toolkit/CUDA/{file}");
+        let files = [
+            "v13.0/bin/x64/nvrtc64_130_0.dll",
+            "v9.2/bin/nvcc.exe",
+            "v13.0/bin/x64/nvrtc64_130_0.alt.dll",
+            "v13.0/bin/x64/nvrtc-builtins64_130.dll",
+        ]
+        .map(toolkit);
+        let root = tree(&files.each_ref().map(String::as_str));
+        let host = Host::fake(root.path(), true, &[("ProgramFiles", "~")]);
+        let found: Vec<_> = folders(&host).iter().flat_map(|folder| candidates(&host, folder)).collect();
+        assert_eq!(found, [root.path().join(&files[0]), root.path().join(&files[1])]);
+    }
+}

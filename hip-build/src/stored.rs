@@ -1,0 +1,137 @@
+//! Compiled kernels on disk, with what they were made from. `OUT_DIR` and a committed folder hold the same files.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use hip_object::{CodeObject, Collection, Target, write_archive};
+
+use crate::error::{Error, Result};
+use crate::inputs::{Hash, Places, content_hash};
+
+const FORMAT: &str = "1";
+
+#[derive(Clone, Default)]
+pub(crate) struct Stored {
+    pub options_hash: String,
+    /// The hash of each input, by the name that [`Places`] gives it.
+    pub inputs: BTreeMap<String, String>,
+    /// In the archive's order. These were asked for; a cubin does not always say all of its target.
+    pub targets: Vec<Target>,
+    pub compilers: Vec<String>,
+    pub warnings: Vec<String>,
+    pub archive: Vec<u8>,
+    pub rust: String,
+}
+
+/// The archive, the signatures and the lock file.
+pub(crate) fn files(folder: &Path, name: &str) -> [PathBuf; 3] {
+    ["hipk", "rs", "lock"].map(|ending| folder.join(format!("{name}.{ending}")))
+}
+
+impl Stored {
+    pub fn pack(&mut self, objects: &BTreeMap<Target, CodeObject>) {
+        let mut sources = Hash::default();
+        sources.add_all("options", [&self.options_hash]);
+        sources.add_all("input", self.inputs.iter().flat_map(|(name, hash)| [name, hash]));
+        self.archive = write_archive(sources.bytes(), objects.values());
+        self.targets = objects.keys().copied().collect();
+    }
+
+    pub fn unpack(&self, target: Target) -> std::result::Result<Option<CodeObject>, hip_object::Error> {
+        let index = self.targets.iter().position(|&held| held == target);
+        index.map(|index| Collection::parse(&self.archive)?.unpack(index)).transpose()
+    }
+
+    /// Reads kernels that are whole and match their sources, or says why there are none.
+    pub fn read_fresh(
+        folder: &Path,
+        name: &str,
+        options_hash: &str,
+        places: &Places,
+    ) -> std::result::Result<Self, String> {
+        let read = |path: &Path| fs::read(path).map_err(|error| format!("cannot read {}: {error}", places.name(path)));
+        let text =
+            |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let [archive, rust, lock] = files(folder, name);
+        let lock_text = text(read(&lock)?);
+        let values =
+            |key: &'static str| lock_text.lines().filter_map(move |line| line.strip_prefix(key)?.strip_prefix(' '));
+        let damaged = || format!("{} is damaged", places.name(&lock));
+
+        match values("format").next().ok_or_else(damaged)? {
+            FORMAT => {}
+            other => return Err(format!("they are in format {other}, and this hip-build reads format {FORMAT}")),
+        }
+        let (body, seal) = lock_text.trim_end().rsplit_once("\nend ").ok_or_else(damaged)?;
+        if content_hash(body.as_bytes()) != seal {
+            return Err(damaged());
+        }
+        if values("options").next() != Some(options_hash) {
+            return Err("the build script's settings have changed".into());
+        }
+        let inputs = values("input").filter_map(|line| line.split_once(' '));
+        let inputs: BTreeMap<_, _> = inputs.map(|(hash, name)| (name.to_string(), hash.to_string())).collect();
+        for (name, hash) in &inputs {
+            if places.file(name).map(|path| read(&path)).transpose()?.is_some_and(|bytes| content_hash(&bytes) != *hash)
+            {
+                return Err(format!("{name} has changed"));
+            }
+        }
+        let output = |key, path: &Path| match read(path)? {
+            bytes if values(key).next() == Some(&content_hash(&bytes)) => Ok(bytes),
+            bytes => Err(match Collection::parse(&bytes) {
+                Err(error) if key == "archive" => format!("{}: {error}", places.name(path)),
+                _ => format!("{} is not as it was written", places.name(path)),
+            }),
+        };
+        Ok(Self {
+            options_hash: options_hash.into(),
+            inputs,
+            targets: values("target").map(str::parse).collect::<std::result::Result<_, _>>().map_err(|_| damaged())?,
+            compilers: values("compiler").map(String::from).collect(),
+            warnings: values("warning").map(String::from).collect(),
+            archive: output("archive", &archive)?,
+            rust: text(output("signatures", &rust)?),
+        })
+    }
+
+    /// A file that would not change is left alone, since Cargo watches its time.
+    pub fn write(&self, folder: &Path, name: &str) -> Result<()> {
+        fs::create_dir_all(folder).map_err(Error::io(folder))?;
+        let lock = self.lock();
+        for (path, bytes) in files(folder, name).iter().zip([&self.archive, self.rust.as_bytes(), lock.as_bytes()]) {
+            if !fs::read(path).is_ok_and(|old| old == bytes) {
+                replace(path, bytes).map_err(Error::io(path))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn lock(&self) -> String {
+        let mut lines = vec![
+            "# @generated by hip-build: what the kernels beside this file were made from.".into(),
+            format!("format {FORMAT}"),
+            format!("options {}", self.options_hash),
+        ];
+        lines.extend(self.inputs.iter().map(|(name, hash)| format!("input {hash} {name}")));
+        lines.extend(self.compilers.iter().map(|compiler| format!("compiler {compiler}")));
+        lines.extend(self.targets.iter().map(|target| format!("target {target}")));
+        lines.extend(self.warnings.iter().flat_map(|text| text.lines()).map(|line| format!("warning {line}")));
+        lines.push(format!("archive {}", content_hash(&self.archive)));
+        lines.push(format!("signatures {}", content_hash(self.rust.as_bytes())));
+        // The seal catches a merge that keeps lines from both sides.
+        let body = lines.join("\n");
+        format!("{body}\nend {}\n", content_hash(body.as_bytes()))
+    }
+}
+
+/// Leaves the old file whole if the disk is full.
+fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let create = |path: &Path| fs::File::create_new(path);
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
