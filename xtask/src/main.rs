@@ -1,6 +1,7 @@
 //! Maintainers' jobs. Each lives in a module of its own, with a `command` and a `run`.
 
 mod bindings;
+mod kernels;
 
 use std::error::Error;
 use std::path::Path;
@@ -11,7 +12,7 @@ use clap::{ArgMatches, Command};
 type Outcome = Result<ExitCode, Box<dyn Error>>;
 type Job = (fn() -> Command, fn(&ArgMatches) -> Outcome);
 
-const JOBS: &[Job] = &[(bindings::command, bindings::run)];
+const JOBS: &[Job] = &[(bindings::command, bindings::run), (kernels::command, kernels::run)];
 
 fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask sits in the workspace")
