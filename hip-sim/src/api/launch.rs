@@ -1,6 +1,7 @@
 //! Launching kernels, and asking what they need.
 
 use std::ffi::c_int;
+use std::ops::Range;
 use std::sync::Arc;
 
 use hip_sys::{hipError_t, hipFunction_attribute};
@@ -70,22 +71,28 @@ fn enqueue(
 }
 
 fn check_shape(shape: &Shape, kernel: &Kernel, gpu: &Gpu, version: Version) -> Result {
-    // HIP 7 changed these codes.
-    let code = |before_7| if version < Version(7, 0) { before_7 } else { hipError_t::hipErrorInvalidValue };
-    require(!shape.grid.contains(&0) && !shape.block.contains(&0), "the grid or the block is empty")?;
-    require(
-        (0..3).all(|axis| shape.grid[axis] <= Gpu::MAX_GRID[axis] + u32::from(axis > 0)),
-        "the grid has too many blocks",
+    let (value, configuration) = (hipError_t::hipErrorInvalidValue, hipError_t::hipErrorInvalidConfiguration);
+    // Some versions have a code of their own for a mistake.
+    let check = |holds: bool, (code, versions): (hipError_t, Range<Version>), why: &'static str| {
+        if holds { Ok(()) } else { Err(Failure::new(if versions.contains(&version) { code } else { value }, why)) }
+    };
+    let (hip_5, hip_6, hip_7) = (Version(5, 0), Version(6, 0), Version(7, 0));
+    let is_empty = shape.grid.contains(&0) || shape.block.contains(&0);
+    check(!is_empty, (configuration, hip_6..Version(6, 4)), "the grid or the block is empty")?;
+    check(
+        shape.block_size() <= Gpu::MAX_BLOCK_SIZE,
+        (configuration, hip_5..hip_6),
+        "a block has at most 1024 threads",
     )?;
-    require(shape.block_size() <= Gpu::MAX_BLOCK_SIZE, "a block has at most 1024 threads")?;
-    require(shape.shared_bytes <= gpu.chip.lds_bytes(), "the GPU has less shared memory than that")?;
+    let fits = shape.shared_bytes <= gpu.chip.lds_bytes();
+    check(fits, (hipError_t::hipErrorOutOfMemory, hip_5..hip_6), "the GPU has less shared memory than that")?;
+    require((0..3).all(|axis| shape.grid[axis] <= Gpu::MAX_GRID[axis]), "the grid has too many blocks")?;
     // With the limits above, only x can overflow.
-    if shape.grid[0].checked_mul(shape.block[0]).is_none() {
-        return Err(Failure::new(hipError_t::hipErrorInvalidConfiguration, "the grid is 2^32 or more threads wide"));
-    }
+    let width = shape.grid[0].checked_mul(shape.block[0]);
+    check(width.is_some(), (configuration, hip_5..hip_7), "the grid is 2^32 or more threads wide")?;
     if shape.block_size() > kernel.max_block_size {
         let why = format!("kernel `{}` was built for blocks of up to {} threads", kernel.name, kernel.max_block_size);
-        return Err(Failure::new(code(hipError_t::hipErrorLaunchFailure), why));
+        return Err(Failure::new(hipError_t::hipErrorLaunchFailure, why));
     }
     if shape.cooperative {
         if !has_cooperative_launch(gpu) {

@@ -7,6 +7,7 @@ use hip_sys::{hipError_t, hipMemAllocationType, hipMemLocationType, hipMemPool_t
 use super::raw::{Address, In, Out, Untyped};
 use super::stream::Queue;
 use crate::runtime::{Clock, Failure, Handle, Kind, Resource, Result, Session, Work, require};
+use crate::version::Version;
 
 /// Past this many bytes of queued frees, allocating runs queued work. A real pool would reuse the memory instead.
 const MAX_DOOMED_BYTES: usize = 16 << 20;
@@ -125,7 +126,9 @@ pub(super) fn allocate(
 
 pub(super) fn free(session: &mut Session, Address(address): Address, stream: Handle) -> Result {
     let (queue, after) = ready_queue(session, stream)?;
-    require(address != 0, "the pointer is null")?;
+    if address == 0 {
+        return require(session.version() >= Version(7, 0), "the pointer is null");
+    }
     let block = session.block_to_free(address, |kind| matches!(kind, Kind::Pooled(_) | Kind::Device))?;
     session.doom(&block);
     session.doomed_bytes += block.len;

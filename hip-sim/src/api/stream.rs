@@ -179,7 +179,12 @@ pub(super) fn add_callback(
     let queue = session.live_queue(stream)?;
     let after = session.admit(queue)?;
     session.expect_callback()?;
-    // SAFETY: HIP demands a function that may be called once with this data, on another thread.
-    let call = move |status| unsafe { callback(stream.as_pointer(), status, data.0 as *mut _) };
+    let system = session.system;
+    let call = move |status| {
+        // So that a forbidden call from the callback is held against this GPU.
+        super::CURRENT.set(Some((system, queue.device)));
+        // SAFETY: HIP demands a function that may be called once with this data, on another thread.
+        unsafe { callback(stream.as_pointer(), status, data.0 as *mut _) }
+    };
     session.submit(queue, after, Work::Callback(Arc::new(call)))
 }
