@@ -1,0 +1,176 @@
+//! One GPU. Its methods for streams, memory, modules and graphs stand beside those types.
+
+use std::ffi::c_int;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex};
+
+use hip_object::Target;
+use hip_sys::{Table, hipError_t};
+
+use crate::driver::{Context, call, lock, output};
+use crate::memory::Cache;
+use crate::notify::Notifier;
+use crate::{Code, ErrorKind, Platform, Properties, Result, Runtime};
+
+/// A GPU. Clones are the same device.
+///
+/// Every call acts on the device that owns the handle, on any thread. It leaves that device as the thread's current
+/// one in HIP, so foreign code must set its own.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+assert_send_sync!(Device);
+
+struct Shared {
+    context: Arc<Context>,
+    properties: Properties,
+    cache: Cache,
+    notifier: Notifier,
+    /// The devices whose memory this one may touch.
+    peers: Mutex<Vec<usize>>,
+}
+
+impl Device {
+    pub(crate) fn open(context: Context) -> Result<Self> {
+        let properties = Properties::read(&context)?;
+        // On the simulator a cache would hide stray accesses.
+        let cache_limit = if context.driver.platform == Platform::Sim { 0 } else { properties.total_memory / 4 };
+        let context = Arc::new(context);
+        let cache = Cache::new(context.clone(), cache_limit);
+        Ok(Self(Arc::new(Shared {
+            context,
+            properties,
+            cache,
+            notifier: Notifier::default(),
+            peers: Mutex::default(),
+        })))
+    }
+
+    /// A GPU of [`Runtime::global`] that `code` suits: discrete before integrated, and then the first.
+    pub fn best_for(code: &Code) -> Result<Self> {
+        Runtime::global()?.best_for(code)
+    }
+
+    /// Its place in [`Runtime::devices`].
+    pub fn index(&self) -> usize {
+        self.context().index
+    }
+
+    /// Its number in calls to the [table](Self::table). Except on the simulator, that is its index.
+    pub fn as_raw(&self) -> c_int {
+        self.context().ordinal
+    }
+
+    /// The raw functions of its runtime.
+    pub fn table(&self) -> &Table {
+        self.context().driver.table()
+    }
+
+    /// What drives it.
+    pub fn platform(&self) -> Platform {
+        self.context().driver.platform
+    }
+
+    /// Its processor, as the runtime reports it.
+    pub fn target(&self) -> Target {
+        self.0.properties.target
+    }
+
+    /// Its name, size and limits.
+    #[inline]
+    pub fn properties(&self) -> &Properties {
+        &self.0.properties
+    }
+
+    /// Bytes of its memory that no process holds. What is [cached](Self::cache_stats) counts as held.
+    pub fn free_memory(&self) -> Result<usize> {
+        // SAFETY: the call writes two sizes.
+        output(|free| unsafe { call!(self.context().enter()?, hipMemGetInfo(free, &mut 0)) })
+    }
+
+    /// Blocks until the work of all its streams has ended. This fails, and spoils the recording, while any thread
+    /// [records](Self::record) on the device.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the call takes nothing.
+        unsafe { call!(self.context().enter()?, hipDeviceSynchronize()) }
+    }
+
+    /// Whether [`Self::enable_peer_access`] can work.
+    pub fn can_access_peer(&self, peer: &Self) -> Result<bool> {
+        if self == peer || !self.shares_runtime_with(peer) {
+            return Ok(self == peer);
+        }
+        // SAFETY: the call writes one integer.
+        let ask =
+            |can| unsafe { call!(self.context().enter()?, hipDeviceCanAccessPeer(can, self.as_raw(), peer.as_raw())) };
+        Ok(output(ask)? != 0)
+    }
+
+    /// Lets this device's kernels use `peer`'s buffers, from now on. [`Queue::copy`](crate::Queue::copy) works without it.
+    pub fn enable_peer_access(&self, peer: &Self) -> Result<()> {
+        if self == peer || self.has_peer(peer) {
+            return Ok(());
+        }
+        if !self.can_access_peer(peer)? {
+            let message = format_args!("it cannot reach the memory of device {}", peer.index());
+            return Err(self.context().error(ErrorKind::Unsupported, message));
+        }
+        // SAFETY: the call takes only numbers.
+        match unsafe { call!(self.context().enter()?, hipDeviceEnablePeerAccess(peer.as_raw(), 0)) } {
+            Err(error) if error.code() != Some(hipError_t::hipErrorPeerAccessAlreadyEnabled) => return Err(error),
+            _ => lock(&self.0.peers).push(peer.index()),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has_peer(&self, peer: &Self) -> bool {
+        self.shares_runtime_with(peer) && lock(&self.0.peers).contains(&peer.index())
+    }
+
+    pub(crate) fn shares_runtime_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.context().driver, &other.context().driver)
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> &Arc<Context> {
+        &self.0.context
+    }
+
+    #[inline]
+    pub(crate) fn cache(&self) -> &Cache {
+        &self.0.cache
+    }
+
+    pub(crate) fn notifier(&self) -> &Notifier {
+        &self.0.notifier
+    }
+}
+
+impl PartialEq for Device {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).hash(state);
+    }
+}
+
+/// The name and the target.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.properties().name, self.target())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({}: {self})", self.index())
+    }
+}

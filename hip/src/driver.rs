@@ -1,0 +1,169 @@
+//! Calling the table: with the right device current, and with each status turned into an error.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hip_sys::compat::Version;
+use hip_sys::{Library, MissingSymbol, Table, hipError_t};
+use once_cell::sync::OnceCell;
+
+use crate::{Error, ErrorKind, Platform, Result};
+
+/// Calls a function of the table through a [`Driver`] or a [`Current`]. It must stand in an `unsafe` block.
+macro_rules! call {
+    ($through:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let through = &$through;
+        through.check(stringify!($function), through.table().$function($($argument),*))
+    }};
+}
+pub(crate) use call;
+
+/// Runs a call with one out-parameter, and gives what it wrote.
+pub(crate) fn output<T: Default>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T> {
+    let mut value = T::default();
+    call(&mut value).map(|()| value)
+}
+
+/// Turns the outcome of a query into whether the work has finished.
+pub(crate) fn is_ready(outcome: Result<()>) -> Result<bool> {
+    match outcome {
+        Err(error) if error.code() == Some(hipError_t::hipErrorNotReady) => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
+}
+
+/// No lock here is held around users' code, so a poisoned one still guards sound data.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A handle or an address that the runtime gave out.
+#[derive(Debug)]
+pub(crate) struct Raw<T>(pub *mut T);
+
+// SAFETY: HIP's handles may be used from any thread, and a `Raw` gives no access to what it points at.
+unsafe impl<T> Send for Raw<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Raw<T> {}
+
+impl<T> Copy for Raw<T> {}
+impl<T> Clone for Raw<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Raw<T> {
+    /// A closure that uses this captures the whole `Raw`, which is `Send`, and not the bare pointer.
+    pub fn get(self) -> *mut T {
+        self.0
+    }
+}
+
+/// An open runtime's table, and what was worked out about it.
+pub(crate) struct Driver {
+    pub table: Table,
+    pub platform: Platform,
+    pub version: Version,
+    pub library: Option<Library>,
+}
+
+impl Driver {
+    #[inline]
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    #[inline]
+    pub fn check(&self, call: &'static str, status: Result<hipError_t, MissingSymbol>) -> Result<()> {
+        match status? {
+            hipError_t::hipSuccess => Ok(()),
+            code => Err(self.describe(call, code)),
+        }
+    }
+
+    #[cold]
+    fn describe(&self, call: &'static str, code: hipError_t) -> Error {
+        let text = |text: Result<*const c_char, _>| {
+            // SAFETY: these calls give null or a C string that lasts until the next call.
+            text.ok()
+                .filter(|text| !text.is_null())
+                .map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+        };
+        // SAFETY: none of these takes a pointer.
+        let (detail, name) = unsafe {
+            let texts = (text(self.table.extensions.hipRsGetErrorDetail()), text(self.table.hipGetErrorName(code)));
+            // HIP 7 keeps the error until it is read, and other libraries would take it for theirs.
+            let _ = self.table.hipGetLastError();
+            texts
+        };
+        let name = name.unwrap_or_else(|| "an error".into());
+        let detail = detail.map(|detail| format!(": {detail}")).unwrap_or_default();
+        Error::from_status(code, format_args!("{call} failed with {name} ({}){detail}", code.0)).in_call(call)
+    }
+}
+
+/// One device, as far as calling the table goes.
+pub(crate) struct Context {
+    pub driver: Arc<Driver>,
+    /// The device's number in the table's calls.
+    pub ordinal: c_int,
+    /// Its number in the runtime's list, which on the simulator is another.
+    pub index: usize,
+    poison: OnceCell<Error>,
+}
+
+impl Context {
+    pub fn new(driver: Arc<Driver>, ordinal: c_int, index: usize) -> Self {
+        Self { driver, ordinal, index, poison: OnceCell::new() }
+    }
+
+    /// Makes this device the thread's current one. Other code may have changed that since the last call.
+    #[inline]
+    pub fn enter(&self) -> Result<Current<'_>> {
+        if let Some(poison) = self.poison.get() {
+            return Err(poison.clone());
+        }
+        // SAFETY: the call takes only a number.
+        unsafe { call!(Current(self), hipSetDevice(self.ordinal))? };
+        Ok(Current(self))
+    }
+
+    /// Gives up on the device, since it is unknown whether its work has ended.
+    pub fn poison(&self, cause: &Error) {
+        if self
+            .poison
+            .set(cause.clone().with_kind(ErrorKind::Poisoned).about("unusable since an earlier failure"))
+            .is_ok()
+        {
+            log::error!("{cause}; the device is now unusable");
+        }
+    }
+
+    /// Runs a destructor's call. A failure there has no caller to go to.
+    pub fn clean_up(&self, release: impl FnOnce(Current<'_>) -> Result<()>) {
+        if let Err(error) = self.enter().and_then(release) {
+            log::warn!("leaking a resource: {error}");
+        }
+    }
+
+    pub fn error(&self, kind: ErrorKind, message: impl std::fmt::Display) -> Error {
+        Error::new(kind, message).on_device(self.index)
+    }
+}
+
+/// Proof that a device was just made current.
+#[derive(Clone, Copy)]
+pub(crate) struct Current<'a>(&'a Context);
+
+impl Current<'_> {
+    #[inline]
+    pub fn table(&self) -> &Table {
+        &self.0.driver.table
+    }
+
+    #[inline]
+    pub fn check(&self, call: &'static str, status: Result<hipError_t, MissingSymbol>) -> Result<()> {
+        self.0.driver.check(call, status).map_err(|error| error.on_device(self.0.index))
+    }
+}

@@ -1,0 +1,110 @@
+//! Points in a stream's work, to wait for and to time.
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, iter};
+
+use hip_sys::{hipEvent_t, hipEventDefault};
+
+use crate::driver::{call, is_ready, output};
+use crate::order::{RawEvent, Timeline};
+use crate::{Error, ErrorKind, Result, Stream};
+
+/// The point that a stream had reached when [`Stream::event`] was called.
+///
+/// Buffers need no events: work on them is ordered anyway.
+pub struct Event {
+    raw: RawEvent,
+    timeline: Arc<Timeline>,
+    number: u64,
+}
+
+assert_send_sync!(Event);
+
+impl Stream {
+    /// Marks the end of all work so far.
+    pub fn event(&self) -> Result<Event> {
+        let raw = RawEvent::create(self.timeline.context(), hipEventDefault)?;
+        let number = self.timeline.submit(iter::empty(), |current, number| {
+            // SAFETY: both handles are live, and of this device.
+            unsafe { call!(current, hipEventRecord(raw.raw(), self.as_raw())) }.map(|()| number)
+        })?;
+        Ok(Event { raw, timeline: self.timeline.clone(), number })
+    }
+
+    /// Holds back later work until `event`, which may be of another device. The host does not block.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        let context = self.timeline.context();
+        if !Arc::ptr_eq(&context.driver, &event.timeline.context().driver) {
+            return Err(context.error(ErrorKind::WrongDevice, "the event belongs to another runtime"));
+        }
+        if event.is_known_complete() {
+            return Ok(());
+        }
+        // SAFETY: the event is live, and of this runtime.
+        unsafe { self.wait_raw(event.as_raw()) }
+    }
+
+    /// Holds back later work until an event that belongs to other code.
+    ///
+    /// # Safety
+    /// `event` is a live event of this runtime, and was not recorded during a capture.
+    pub unsafe fn wait_raw(&self, event: hipEvent_t) -> Result<()> {
+        // SAFETY: as the caller promises.
+        self.submit(iter::empty(), |current, stream| unsafe { call!(current, hipStreamWaitEvent(stream, event, 0)) })
+    }
+}
+
+impl Event {
+    /// Blocks until the point is reached.
+    pub fn synchronize(&self) -> Result<()> {
+        if !self.is_known_complete() {
+            // SAFETY: the event is live.
+            unsafe { call!(self.timeline.context().enter()?, hipEventSynchronize(self.as_raw()))? };
+            self.timeline.complete_through(self.number);
+        }
+        Ok(())
+    }
+
+    /// Whether the point has been reached.
+    pub fn is_complete(&self) -> Result<bool> {
+        // SAFETY: the event is live.
+        let query = || unsafe { call!(self.timeline.context().enter()?, hipEventQuery(self.as_raw())) };
+        let complete = self.is_known_complete() || is_ready(query())?;
+        if complete {
+            self.timeline.complete_through(self.number);
+        }
+        Ok(complete)
+    }
+
+    /// Waits for both events, which are of one device, and gives the device's time from `earlier` to this one.
+    /// That is zero if this one came first.
+    pub fn duration_since(&self, earlier: &Event) -> Result<Duration> {
+        let context = self.timeline.context();
+        if !Arc::ptr_eq(context, earlier.timeline.context()) {
+            return Err(Error::new(ErrorKind::WrongDevice, "events of two devices have no clock in common"));
+        }
+        earlier.synchronize()?;
+        self.synchronize()?;
+        // SAFETY: both events are live, and the call writes one number.
+        let milliseconds: f32 = output(|time| unsafe {
+            call!(context.enter()?, hipEventElapsedTime(time, earlier.as_raw(), self.as_raw()))
+        })?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+
+    /// The handle, for other code to wait on. It must not be recorded again or destroyed.
+    pub fn as_raw(&self) -> hipEvent_t {
+        self.raw.raw()
+    }
+
+    fn is_known_complete(&self) -> bool {
+        self.timeline.has_completed(self.number)
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Event").field(&self.as_raw()).finish()
+    }
+}

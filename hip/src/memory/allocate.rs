@@ -1,0 +1,79 @@
+//! Making buffers in device memory, and exchanging them with other libraries.
+
+use std::sync::Arc;
+
+use super::cache::Block;
+use super::size_for;
+use crate::order::{Owner, Place, Resource, Stamps, when_idle};
+use crate::{Buffer, Device, Pod, Queue, Result};
+
+/// A block of the cache's, until it is disowned.
+struct Lease(Option<Block>);
+
+impl Owner for Lease {
+    fn release(&mut self, device: &Device, stamps: Stamps) {
+        if let Some(block) = self.0.take() {
+            device.cache().put(block, stamps);
+        }
+    }
+
+    fn disown(&mut self, device: &Device) -> bool {
+        self.0.take().map(|block| device.cache().forget(block)).is_some()
+    }
+}
+
+impl Queue {
+    /// A buffer with arbitrary contents, which may be those of a dropped one. Any stream may use it.
+    #[inline]
+    pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let bytes = size_for::<T>(len)?;
+        if bytes == 0 {
+            return Ok(Buffer::without_memory(&self.device, Place::Device, len));
+        }
+        let (block, stamps) = self.device.cache().take(bytes, self.timeline.id())?;
+        let resource = Resource::new(&self.device, Place::Device, stamps, Lease(Some(block)));
+        // SAFETY: the block holds `bytes`, and is this buffer's alone.
+        Ok(unsafe { Buffer::new(resource, block.address.0, len) })
+    }
+
+    /// A buffer of zeros.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = self.alloc(len)?;
+        self.fill(&mut buffer, T::zeroed())?;
+        Ok(buffer)
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// Takes over memory, and frees it in the end.
+    ///
+    /// # Safety
+    /// `address` came from `hipMalloc` on `device` and holds `len` elements. Nothing else uses or frees it any more.
+    pub unsafe fn from_raw_owned(device: &Device, address: *mut T, len: usize) -> Self {
+        let block = device.cache().adopt(address.cast(), len * size_of::<T>());
+        // SAFETY: as the caller promises.
+        unsafe {
+            Self::new(Resource::new(device, Place::Device, Stamps::default(), Lease(Some(block))), address.cast(), len)
+        }
+    }
+
+    /// Uses memory that belongs to other code. The drop of its last holder waits for the work on it.
+    ///
+    /// # Safety
+    /// `address` is aligned, and holds `len` elements in `device`'s memory. Other code leaves them alone, except through
+    /// [`Queue::lend`], until this buffer, its pieces and the graphs that use it have been dropped, not forgotten.
+    pub unsafe fn from_raw_borrowed(device: &Device, address: *mut T, len: usize) -> Self {
+        let resource = Resource::new(device, Place::Device, Stamps::default(), when_idle((), |_| Ok(())));
+        // SAFETY: as the caller promises.
+        unsafe { Self::new(resource, address.cast(), len) }
+    }
+
+    /// Waits for the work on the buffer, and hands over its memory, which the caller frees with `hipFree`.
+    ///
+    /// The buffer comes back if it is empty, split, borrowed, pooled or held by a graph, or if the wait fails.
+    pub fn into_raw(mut self) -> Result<*mut T, Self> {
+        let disown =
+            |Resource { device, stamps, owner, .. }: &mut Resource| stamps.get_mut().settle() && owner.disown(device);
+        if Arc::get_mut(&mut self.resource).is_some_and(disown) { Ok(self.as_mut_ptr()) } else { Err(self) }
+    }
+}

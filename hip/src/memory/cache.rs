@@ -1,0 +1,232 @@
+//! Keeps freed device memory for the next allocation, since `hipFree` waits for the whole device.
+
+use std::collections::VecDeque;
+use std::ffi::c_void;
+use std::sync::{Arc, Mutex};
+
+use crate::driver::{Context, Raw, call, lock, output};
+use crate::order::Stamps;
+use crate::{Device, ErrorKind, Result};
+
+const SMALLEST: usize = 512;
+/// Sizes per doubling, as a power of two. Rounding up then wastes less than an eighth.
+const STEP_BITS: u32 = 3;
+/// How many of a size's newest blocks are searched for one from the same stream.
+const SEARCH: usize = 16;
+
+/// What a device's allocator holds, in bytes, and how it has fared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CacheStats {
+    /// Held by buffers, after rounding up.
+    pub in_use: usize,
+    /// The most that `in_use` has been.
+    pub peak_in_use: usize,
+    /// Kept for reuse.
+    pub cached: usize,
+    /// The most that is kept.
+    pub limit: usize,
+    /// Allocations that reused a block.
+    pub hits: u64,
+    /// Allocations that went to the driver.
+    pub misses: u64,
+}
+
+/// Memory from `hipMalloc`.
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    pub address: Raw<c_void>,
+    bytes: usize,
+    /// `None` if it is not to be reused.
+    class: Option<usize>,
+    /// The stream that it was allocated for, which can likely reuse it with no fence.
+    stream: u64,
+}
+
+struct Spare {
+    block: Block,
+    stamps: Stamps,
+    age: u64,
+}
+
+pub(crate) struct Cache {
+    context: Arc<Context>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// By size class, oldest first.
+    spares: Vec<VecDeque<Spare>>,
+    stats: CacheStats,
+    clock: u64,
+}
+
+/// The size class that holds `bytes`, and its size.
+fn size_class(bytes: usize) -> (usize, usize) {
+    let bytes = bytes.max(SMALLEST);
+    let shift = (bytes - 1).ilog2() - STEP_BITS;
+    let steps = bytes.div_ceil(1 << shift);
+    (((shift as usize) << STEP_BITS) + steps, steps << shift)
+}
+
+impl Cache {
+    pub fn new(context: Arc<Context>, limit: usize) -> Self {
+        Self {
+            context,
+            state: Mutex::new(State { stats: CacheStats { limit, ..CacheStats::default() }, ..State::default() }),
+        }
+    }
+
+    /// A block of at least `bytes`, with the work that may still be using it.
+    #[inline]
+    pub(super) fn take(&self, bytes: usize, stream: u64) -> Result<(Block, Stamps)> {
+        let (class, rounded) = size_class(bytes);
+        let mut state = lock(&self.state);
+        if let Some(Spare { block, stamps, .. }) = state.reuse(class, stream) {
+            return Ok((Block { stream, ..block }, stamps.inherited()));
+        }
+        let (class, bytes) = if rounded <= state.stats.limit { (Some(class), rounded) } else { (None, bytes) };
+        state.stats.misses += 1;
+        drop(state);
+        // SAFETY: the call writes one address.
+        let address =
+            self.making_room(|| output(|address| unsafe { call!(self.context.enter()?, hipMalloc(address, bytes)) }))?;
+        Ok((Block { class, stream, ..self.adopt(address, bytes) }, Stamps::default()))
+    }
+
+    /// Runs an allocation, and if memory is short, again with the cache emptied.
+    pub(crate) fn making_room<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        match allocate() {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.trim(0);
+                allocate()
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Counts memory from `hipMalloc` as in use. It is freed when it comes back.
+    pub(super) fn adopt(&self, address: *mut c_void, bytes: usize) -> Block {
+        lock(&self.state).lend(bytes);
+        Block { address: Raw(address), bytes, class: None, stream: 0 }
+    }
+
+    /// Stops counting a block that is now the caller's to free.
+    pub(super) fn forget(&self, block: Block) {
+        lock(&self.state).stats.in_use -= block.bytes;
+    }
+
+    #[inline]
+    pub(super) fn put(&self, block: Block, stamps: Stamps) {
+        let mut state = lock(&self.state);
+        state.stats.in_use -= block.bytes;
+        let limit = state.stats.limit;
+        let Some(class) = block.class.filter(|_| block.bytes <= limit) else {
+            drop(state);
+            return self.free(block, stamps);
+        };
+        state.keep(class, block, stamps);
+        if state.stats.cached > limit {
+            drop(state);
+            self.trim(limit);
+        }
+    }
+
+    /// Frees the oldest blocks until at most `keep` bytes are left.
+    fn trim(&self, keep: usize) {
+        let evicted: Vec<_> = {
+            let mut state = lock(&self.state);
+            std::iter::from_fn(|| if state.stats.cached > keep { state.evict() } else { None }).collect()
+        };
+        evicted.into_iter().for_each(|spare| self.free(spare.block, spare.stamps));
+    }
+
+    fn free(&self, block: Block, stamps: Stamps) {
+        // `hipFree` waits only for this device, and a peer may be at work too.
+        if stamps.settle() {
+            // SAFETY: the block is ours, and no work uses it.
+            self.context.clean_up(|current| unsafe { call!(current, hipFree(block.address.0)) });
+        }
+    }
+}
+
+impl State {
+    fn lend(&mut self, bytes: usize) {
+        self.stats.in_use += bytes;
+        self.stats.peak_in_use = self.stats.peak_in_use.max(self.stats.in_use);
+    }
+
+    fn reuse(&mut self, class: usize, stream: u64) -> Option<Spare> {
+        let spares = self.spares.get_mut(class)?;
+        // Another stream's oldest block is the likeliest to be idle.
+        let own = (0..spares.len()).rev().take(SEARCH).find(|&at| spares[at].block.stream == stream);
+        let spare = spares.remove(own.unwrap_or(0))?;
+        self.stats.cached -= spare.block.bytes;
+        self.stats.hits += 1;
+        self.lend(spare.block.bytes);
+        Some(spare)
+    }
+
+    fn keep(&mut self, class: usize, block: Block, stamps: Stamps) {
+        if self.spares.len() <= class {
+            self.spares.resize_with(class + 1, VecDeque::new);
+        }
+        self.clock += 1;
+        self.stats.cached += block.bytes;
+        self.spares[class].push_back(Spare { block, stamps, age: self.clock });
+    }
+
+    fn evict(&mut self) -> Option<Spare> {
+        let spare = self
+            .spares
+            .iter_mut()
+            .min_by_key(|spares| spares.front().map_or(u64::MAX, |spare| spare.age))?
+            .pop_front()?;
+        self.stats.cached -= spare.block.bytes;
+        Some(spare)
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        self.trim(0);
+    }
+}
+
+impl Device {
+    /// The state of the cache that dropped buffers go to.
+    pub fn cache_stats(&self) -> CacheStats {
+        lock(&self.cache().state).stats
+    }
+
+    /// Sets how many bytes of dropped buffers are kept for reuse; 0 turns the cache off, and each drop then blocks.
+    ///
+    /// The default is a quarter of the device's memory, and 0 on the simulator.
+    pub fn set_cache_limit(&self, bytes: usize) {
+        lock(&self.cache().state).stats.limit = bytes;
+        self.cache().trim(bytes);
+    }
+
+    /// Gives all cached memory back to the driver, which waits for the device. Running out of memory does this too.
+    pub fn trim_cache(&self) {
+        self.cache().trim(0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_class_has_one_size_that_wastes_less_than_an_eighth() {
+        let edges = (10..63).flat_map(|power| [(1 << power) - 1, 1 << power, (1 << power) + 1]);
+        let mut sizes = std::collections::HashMap::new();
+        for bytes in (SMALLEST..20_000).chain(edges).chain([isize::MAX as usize]) {
+            let (class, size) = size_class(bytes);
+            assert!(size >= bytes && size - bytes <= bytes / 8, "{bytes} became {size}");
+            assert_eq!(*sizes.entry(class).or_insert(size), size);
+        }
+        assert_eq!(size_class(1), size_class(SMALLEST));
+    }
+}

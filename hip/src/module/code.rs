@@ -1,0 +1,113 @@
+//! Compiled kernels as bytes, and the choice among them.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, fs};
+
+use hip_object::{Choice, Collection, Loader};
+
+use crate::{Device, Error, ErrorKind, Platform, Result, diagnosis};
+
+/// Kernels compiled for any number of targets. Clones share the bytes.
+///
+/// That is an archive from hip-build, a code object, an offload bundle, a library with a `.hip_fatbin` section, a cubin
+/// or PTX. The format is told from the bytes.
+#[derive(Clone)]
+pub struct Code {
+    bytes: Bytes,
+    may_relabel: bool,
+}
+
+assert_send_sync!(Code);
+
+#[derive(Clone)]
+enum Bytes {
+    Static(&'static [u8]),
+    Shared(Arc<Vec<u8>>),
+}
+
+/// Declares what hip-build compiled under this name: `CODE`, and a [`Signature`](crate::Signature) for each kernel.
+///
+/// ```text
+/// mod kernels { hip::include_kernels!("kernels"); }
+/// ```
+#[macro_export]
+macro_rules! include_kernels {
+    ($name:literal) => {
+        include!(concat!(env!("OUT_DIR"), "/", $name, ".rs"));
+    };
+}
+
+impl Code {
+    /// Embedded bytes. They are checked when they are first used.
+    pub const fn from_static(bytes: &'static [u8]) -> Self {
+        Self { bytes: Bytes::Static(bytes), may_relabel: true }
+    }
+
+    /// Bytes from anywhere, if they are in a known format.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let code = Self { bytes: Bytes::Shared(Arc::new(bytes.into())), may_relabel: true };
+        code.collection()?;
+        Ok(code)
+    }
+
+    /// The contents of a file, if they are in a known format.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let read = fs::read(path).map_err(|error| Error::from_cause(ErrorKind::Io, error));
+        read.and_then(Self::from_bytes).map_err(|error| error.about(path.display()))
+    }
+
+    /// The same code, of which only objects that the runtime takes as they are will be chosen.
+    ///
+    /// By default an object with the right instructions under another name, such as `gfx1030` for a gfx1031, is given
+    /// the device's name and loaded.
+    #[must_use]
+    pub fn without_relabelling(&self) -> Self {
+        Self { may_relabel: false, ..self.clone() }
+    }
+
+    /// The bytes as they were given.
+    pub fn as_bytes(&self) -> &[u8] {
+        match &self.bytes {
+            Bytes::Static(bytes) => bytes,
+            Bytes::Shared(bytes) => bytes,
+        }
+    }
+
+    /// The objects that it holds.
+    pub fn collection(&self) -> Result<Collection<'_>> {
+        Ok(Collection::parse(self.as_bytes())?)
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Code").field(&self.collection()).finish()
+    }
+}
+
+impl Device {
+    /// The objects that [`Self::load`] would try, best first, each with its reason. Nothing is loaded.
+    ///
+    /// If none suits, the error names the target to add, and its [cause](Error::cause) is a [`NoFit`](hip_object::NoFit).
+    pub fn choose(&self, code: &Code) -> Result<Vec<Choice>> {
+        self.choose_from(&code.collection()?, code)
+    }
+
+    pub(super) fn choose_from(&self, collection: &Collection<'_>, code: &Code) -> Result<Vec<Choice>> {
+        let version = self.context().driver.version;
+        let loader = match self.platform() {
+            Platform::Nvidia => Loader::unknown(),
+            Platform::Amd | Platform::Sim => Loader::hip(version.major, version.minor),
+        };
+        let choices = collection.select(self.target(), loader.relabelling(code.may_relabel));
+        choices.map_err(|no_fit| self.explain(Error::from_cause(ErrorKind::NoCode, no_fit)))
+    }
+
+    /// Adds to an error about code what is known of this device.
+    pub(super) fn explain(&self, error: Error) -> Error {
+        let error = error.about(&self.properties().name).on_device(self.index());
+        diagnosis::target_note(self.platform()).into_iter().fold(error, Error::with_note)
+    }
+}

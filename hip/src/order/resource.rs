@@ -1,0 +1,119 @@
+//! Anything that queued work may still be using: memory, a module, a graph or a pool.
+
+use std::sync::Arc;
+
+use super::stamps::{SharedStamps, Stamps};
+use crate::driver::Current;
+use crate::{Device, ErrorKind, Result};
+
+/// Where a resource is, which decides the streams that may use it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// Device memory, which enabled peers reach too.
+    Device,
+    /// Memory from a pool, a graph, or the pool itself: for its own device only.
+    Private,
+    /// A module, and so the memory of its globals: for its own device only.
+    Module,
+    /// Page-locked host memory. Kernels see it this many bytes on from where the host does.
+    Host {
+        device_offset: isize,
+    },
+    Managed,
+}
+
+/// Gives a resource back, once its last holder has gone. The GPU may still be using it, as `stamps` tell.
+pub(crate) trait Owner: Send + Sync {
+    fn release(&mut self, device: &Device, stamps: Stamps);
+
+    /// The allocation that this is a piece of.
+    fn whole(&self) -> Option<&Arc<Resource>> {
+        None
+    }
+
+    /// Hands device memory over to the caller, if it came from `hipMalloc`.
+    fn disown(&mut self, _: &Device) -> bool {
+        false
+    }
+}
+
+pub(crate) struct Resource<O: Owner + ?Sized = dyn Owner> {
+    pub device: Device,
+    pub place: Place,
+    pub stamps: SharedStamps,
+    pub owner: O,
+}
+
+impl Resource {
+    #[inline]
+    pub fn new(device: &Device, place: Place, stamps: Stamps, owner: impl Owner + 'static) -> Arc<Self> {
+        Arc::new(Resource { device: device.clone(), place, stamps: SharedStamps::new(stamps), owner })
+    }
+
+    /// Checks that work on `device` may touch this.
+    #[inline]
+    pub fn reachable_from(&self, device: &Device) -> Result<()> {
+        if self.device == *device { Ok(()) } else { self.reachable_from_other(device) }
+    }
+
+    fn reachable_from_other(&self, device: &Device) -> Result<()> {
+        let index = self.device.index();
+        let obstacle = match self.place {
+            _ if !self.device.shares_runtime_with(device) => "an argument belongs to another runtime".into(),
+            Place::Host { .. } | Place::Managed => return Ok(()),
+            Place::Device if device.has_peer(&self.device) => return Ok(()),
+            Place::Device => format!("the memory is on device {index}: copy it here, or enable peer access"),
+            Place::Private => format!("the graph, pool or pooled memory belongs to device {index}"),
+            Place::Module => format!("the kernel or global was loaded on device {index}"),
+        };
+        Err(device.context().error(ErrorKind::WrongDevice, obstacle))
+    }
+}
+
+impl<O: Owner + ?Sized> Drop for Resource<O> {
+    fn drop(&mut self) {
+        self.owner.release(&self.device, std::mem::take(self.stamps.get_mut()));
+    }
+}
+
+/// The owner of what needs no release.
+pub(crate) struct Unowned;
+
+impl Owner for Unowned {
+    fn release(&mut self, _: &Device, _: Stamps) {}
+}
+
+/// An owner that waits for the GPU, calls `release`, and only then drops `kept`. If either step fails, it leaks.
+pub(crate) fn when_idle<K: Send + Sync>(
+    kept: K,
+    release: impl FnMut(Current<'_>) -> Result<()> + Send + Sync,
+) -> impl Owner {
+    struct WhenIdle<K, F>(Option<K>, F);
+
+    impl<K: Send + Sync, F: FnMut(Current<'_>) -> Result<()> + Send + Sync> Owner for WhenIdle<K, F> {
+        fn release(&mut self, device: &Device, stamps: Stamps) {
+            let mut released = false;
+            if stamps.settle() {
+                device.context().clean_up(|current| self.1(current).map(|()| released = true));
+            }
+            if !released {
+                std::mem::forget(self.0.take());
+            }
+        }
+    }
+
+    WhenIdle(Some(kept), release)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mode {
+    Read,
+    Write,
+}
+
+/// One resource of an operation, and how it is used. It is `pub` only for the sealed traits of a launch.
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    pub(crate) resource: &'a Arc<Resource>,
+    pub(crate) mode: Mode,
+}

@@ -1,0 +1,123 @@
+//! Where work goes: onto a stream, or into a graph.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use hip_sys::hipStream_t;
+
+use crate::driver::{Current, lock};
+use crate::order::{Access, Mode, Resource, Timeline};
+use crate::{Device, Pod, Result, View, ViewMut};
+
+/// The operations that only enqueue: launches, fills, and copies among buffers.
+///
+/// A [`Stream`](crate::Stream) dereferences to one, and [`Device::record`] lends one. So a function that takes
+/// `&Queue` can be run at once, or recorded into a graph.
+pub struct Queue {
+    pub(crate) device: Device,
+    pub(crate) timeline: Arc<Timeline>,
+    /// What the recorded work uses. Recording stamps nothing.
+    pub(crate) recording: Option<Mutex<Vec<(Arc<Resource>, Mode)>>>,
+}
+
+assert_send_sync!(Queue);
+
+impl Queue {
+    /// The device that runs the work.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Lends the raw stream to foreign code, such as hipBLAS, with this device current.
+    ///
+    /// What `work` enqueues there is ordered like any other operation on the memory in `uses`, which it must keep to.
+    /// While it runs, no other thread may replay a graph that uses that memory.
+    ///
+    /// ```no_run
+    /// # use hip::{Buffer, Stream, Use, sys::hipStream_t};
+    /// # unsafe fn foreign_copy(_: hipStream_t, _: *const f32, _: *mut f32, _: usize) {}
+    /// # fn example(stream: &Stream, x: &Buffer<f32>, y: &mut Buffer<f32>) -> hip::Result<()> {
+    /// let (from, to, count) = (x.as_ptr(), y.as_mut_ptr(), x.len().min(y.len()));
+    /// // SAFETY: both buffers are declared, and hold `count` elements.
+    /// stream.lend(&[Use::read(x), Use::write(y)], |raw| unsafe { foreign_copy(raw, from, to, count) })?;
+    /// # Ok(()) }
+    /// ```
+    pub fn lend<R>(&self, uses: &[Use<'_>], work: impl FnOnce(hipStream_t) -> R) -> Result<R> {
+        /// Stamps the memory again behind the foreign work, even if that panics.
+        struct Afterwards<'a>(&'a Queue, &'a [Use<'a>]);
+
+        impl Drop for Afterwards<'_> {
+            fn drop(&mut self) {
+                // The borrows rule out a guard, and any other failure leaves the stamps in place.
+                let _ = self.0.submit(Use::accesses(self.1), |_, _| Ok(()));
+            }
+        }
+
+        self.submit(Use::accesses(uses), |_, _| Ok(()))?;
+        let _afterwards = Afterwards(self, uses);
+        self.device.context().enter()?;
+        Ok(work(self.timeline.raw()))
+    }
+
+    /// Runs `enqueue` as one operation, if this device can reach all that it uses.
+    #[inline]
+    pub(crate) fn submit<'a>(
+        &self,
+        accesses: impl Iterator<Item = Access<'a>> + Clone,
+        enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<()>,
+    ) -> Result<()> {
+        accesses.clone().try_for_each(|access| access.resource.reachable_from(&self.device))?;
+        self.submit_anywhere(accesses, enqueue)
+    }
+
+    /// The resources must be of this runtime.
+    #[inline]
+    pub(crate) fn submit_anywhere<'a>(
+        &self,
+        accesses: impl Iterator<Item = Access<'a>> + Clone,
+        enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<()>,
+    ) -> Result<()> {
+        let raw = self.timeline.raw();
+        let Some(recording) = &self.recording else {
+            return self.timeline.submit(accesses, |current, _| enqueue(current, raw));
+        };
+        let mut used = lock(recording);
+        used.extend(accesses.map(|access| (access.resource.clone(), access.mode)));
+        enqueue(self.device.context().enter()?, raw)
+    }
+}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Queue").field("device", &self.device).field("raw", &self.timeline.raw()).finish()
+    }
+}
+
+/// Declares memory that work reaches through a pointer that this crate cannot see.
+///
+/// See [`Queue::lend`] and [`Queue::launch_using`].
+pub struct Use<'a>(pub(crate) Option<Access<'a>>);
+
+assert_send_sync!(Use<'_>);
+
+impl<'a> Use<'a> {
+    /// The work reads `memory`.
+    pub fn read<T: Pod>(memory: impl Into<View<'a, T>>) -> Self {
+        Self(memory.into().access())
+    }
+
+    /// The work writes `memory`, and may read it.
+    pub fn write<T: Pod>(memory: impl Into<ViewMut<'a, T>>) -> Self {
+        Self(memory.into().access())
+    }
+
+    pub(crate) fn accesses(uses: &[Self]) -> impl Iterator<Item = Access<'a>> + Clone {
+        uses.iter().filter_map(|declared| declared.0)
+    }
+}
+
+impl fmt::Debug for Use<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Use").field(&self.0.map(|access| access.mode)).finish()
+    }
+}
