@@ -61,8 +61,9 @@ struct Facts {
 assert_send_sync!(Error);
 
 impl Error {
+    /// An error of the caller's own, for libraries that build on this crate.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Box::new(Facts { kind, message: message.to_string(), code: None, call: None, device: None, cause: None }))
     }
 

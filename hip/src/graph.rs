@@ -8,6 +8,7 @@ use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, hipStreamCaptureMode};
 
 use crate::driver::{Current, Raw, call, lock, output};
 use crate::order::{Access, Mode, Place, Resource, Stamps, Timeline, when_idle};
+use crate::queue::Used;
 use crate::{Device, Error, Priority, Queue, Result, Stream};
 
 /// Recorded work, which [`Stream::replay`] enqueues in one call.
@@ -17,7 +18,7 @@ pub struct Graph {
     raw: Raw<hipGraphExec>,
     // Declared before `used`, so that the graph is destroyed before what it points at.
     resource: Arc<Resource>,
-    used: Vec<(Arc<Resource>, Mode)>,
+    used: Used,
 }
 
 assert_send_sync!(Graph);
@@ -82,7 +83,7 @@ impl Capture {
     }
 
     /// Each resource once, as written if any operation writes it.
-    fn used(&self) -> Vec<(Arc<Resource>, Mode)> {
+    fn used(&self) -> Used {
         let mut used = self.queue.recording.as_ref().map(|used| mem::take(&mut *lock(used))).unwrap_or_default();
         used.sort_by_key(|(resource, mode)| (Arc::as_ptr(resource).addr(), Reverse(*mode)));
         used.dedup_by_key(|(resource, _)| Arc::as_ptr(resource).addr());

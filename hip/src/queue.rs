@@ -17,10 +17,13 @@ pub struct Queue {
     pub(crate) device: Device,
     pub(crate) timeline: Arc<Timeline>,
     /// What the recorded work uses. Recording stamps nothing.
-    pub(crate) recording: Option<Mutex<Vec<(Arc<Resource>, Mode)>>>,
+    pub(crate) recording: Option<Mutex<Used>>,
 }
 
 assert_send_sync!(Queue);
+
+/// Resources that are kept alive, and how they are used.
+pub(crate) type Used = Vec<(Arc<Resource>, Mode)>;
 
 impl Queue {
     /// The device that runs the work.

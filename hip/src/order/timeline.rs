@@ -179,13 +179,9 @@ impl Timeline {
     /// Blocks until operation `number` has ended. After an error it has ended too, or else the device is poisoned.
     pub fn wait(&self, number: u64) -> Result<()> {
         let Some(_open) = self.pending(number) else { return Ok(()) };
-        match self.mark_after(number) {
-            // SAFETY: `mark` keeps the event.
-            Some(mark) => {
-                self.block(mark.reached, |current| unsafe { call!(current, hipEventSynchronize(mark.event.raw())) })
-            }
-            None => self.synchronize(),
-        }
+        let Some(Mark { reached, event }) = self.mark_after(number) else { return self.synchronize() };
+        // SAFETY: the event is live.
+        self.block(reached, |current| unsafe { call!(current, hipEventSynchronize(event.raw())) })
     }
 
     /// Blocks until all work has ended, that of foreign code included. The stream must be open. Errors as [`Self::wait`].
