@@ -60,6 +60,9 @@ pub enum Unloadable {
     /// A relocatable object.
     #[error("an unlinked (relocatable) object cannot be loaded; link it, or compile without -c and -fgpu-rdc")]
     Unlinked,
+    /// An AMDGPU object without its full symbol table.
+    #[error("a stripped code object crashes HIP 5 and 6; build it again without strip and without the linker's -s")]
+    Stripped,
     /// LLVM bitcode.
     #[error("LLVM bitcode cannot be loaded; compile without -fgpu-rdc and -emit-llvm")]
     Bitcode,

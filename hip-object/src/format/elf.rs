@@ -117,7 +117,8 @@ impl<'a> Section<'a> {
     }
 
     fn strings(&self, format: Format) -> Result<&'a [u8], Error> {
-        format.require(self.header.sh_type(LE) == elf::SHT_STRTAB, "a table of names is missing")?;
+        let is_table = self.header.sh_type(LE) == elf::SHT_STRTAB && self.data.first() == Some(&0);
+        format.require(is_table, "a table of names is missing")?;
         Ok(self.data)
     }
 }

@@ -8,7 +8,6 @@ pub(crate) mod cubin;
 mod cursor;
 mod elf;
 pub(crate) mod host;
-mod metadata;
 pub(crate) mod ptx;
 
 use std::fmt;

@@ -101,6 +101,7 @@ fn what_clang_writes_is_read_or_refused_by_name() {
         Err(Unloadable::Bitcode.into())
     );
     assert_eq!(contents(&compile("--offload-arch=gfx900 -fhip-emit-relocatable -c")), Err(Unloadable::Unlinked.into()));
+    assert_eq!(contents(&compile(&format!("{pair} -Xoffload-linker -s"))), Err(Unloadable::Stripped.into()));
     assert_eq!(contents(&fs::read(env::current_exe().unwrap()).unwrap()), Err(Unloadable::HostOnly.into()));
 }
 

@@ -1,14 +1,17 @@
 //! AMDGPU code objects, versions 3 to 6.
 
-use std::collections::HashMap;
+mod layout;
+mod metadata;
+
+use std::collections::HashSet;
 
 use object::LittleEndian as LE;
-use object::elf::{self, Rela64};
-use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
+use object::elf;
+use object::read::elf::{FileHeader, ProgramHeader, Sym};
 
-use super::cursor::Cursor;
+use self::layout::Symbols;
+use self::metadata::Metadata;
 use super::elf::{Elf, Symbol, header};
-use super::metadata::Metadata;
 use crate::code_object::Contents;
 use crate::target::{Arch, Features};
 use crate::{Error, Format, Global, Offer, Target, Unloadable};
@@ -24,7 +27,6 @@ const FIRST_VERSION: u8 = 2;
 const XNACK_SHIFT: u32 = 8;
 const SRAMECC_SHIFT: u32 = 10;
 const METADATA_NOTE: u32 = 32;
-const DESCRIPTOR_SIZE: u64 = 64;
 /// What gfx802 and gfx805 must allocate, and so the mark of a portable gfx8 build.
 const GFX8_SCALAR_REGISTERS: u32 = 96;
 
@@ -89,19 +91,14 @@ pub(crate) fn peek(bytes: &[u8]) -> Result<Offer, Error> {
 pub(crate) fn read(bytes: &[u8]) -> Result<Contents, Error> {
     let label = Label::read(bytes)?;
     let elf = Elf::parse(FORMAT, bytes)?;
-    elf.check_apparent_length()?;
-    let image = Image::new(&elf)?;
-    let (exported, all) = (elf.symbols(elf::SHT_DYNSYM)?, elf.symbols(elf::SHT_SYMTAB)?);
-    check_symbols(&elf, &exported)?;
-    check_symbols(&elf, &all)?;
-    check_relocations(&elf, &image, exported.len())?;
-
+    let Symbols { exported, all } = layout::check(&elf)?;
     let metadata = read_metadata(&elf)?;
     // The kernel that runs a constructor is not exported.
-    let by_name: HashMap<_, _> = all.iter().chain(&exported).map(|symbol| (symbol.name, symbol)).collect();
-    for name in &metadata.descriptors {
-        let symbol = by_name.get(name.as_bytes());
-        check_descriptor(&image, symbol.ok_or_else(|| FORMAT.damaged(format!("the symbol {name:.80} is missing")))?)?;
+    let names: HashSet<_> = all.iter().chain(&exported).map(|symbol| symbol.name).collect();
+    if let Some(name) =
+        metadata.descriptors.iter().find(|name| !name.ends_with(".kd") || !names.contains(name.as_bytes()))
+    {
+        return Err(FORMAT.damaged(format!("the kernel descriptor {name:.80} is missing")));
     }
 
     let is_portable = || metadata.kernels.iter().all(|it| it.scalar_registers == Some(GFX8_SCALAR_REGISTERS));
@@ -160,88 +157,6 @@ fn read_metadata<'a>(elf: &Elf<'a>) -> Result<Metadata<'a>, Error> {
     }
     FORMAT.require(found, "it has no metadata note")?;
     Ok(metadata)
-}
-
-/// The segments that the runtime copies to the GPU, in the order of their addresses.
-struct Image<'a>(Vec<Segment<'a>>);
-
-struct Segment<'a> {
-    start: u64,
-    end: u64,
-    stored: &'a [u8],
-    is_code: bool,
-}
-
-impl<'a> Image<'a> {
-    fn new(elf: &Elf<'a>) -> Result<Self, Error> {
-        let mut segments: Vec<Segment> = Vec::new();
-        for segment in elf.segments.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD) {
-            let (start, size) = (segment.p_vaddr(LE), segment.p_memsz(LE));
-            let stored = segment.data(LE, elf.bytes).unwrap_or_default();
-            let end = start.checked_add(size).filter(|&end| end < 1 << 40 && stored.len() as u64 <= size);
-            let end = end.ok_or_else(|| FORMAT.damaged("a segment has an impossible size"))?;
-            FORMAT.require(segments.last().is_none_or(|last| last.end <= start), "its segments overlap")?;
-            let is_code = segment.p_flags(LE).0 & elf::PF_X.0 != 0;
-            segments.push(Segment { start, end, stored, is_code });
-        }
-        let image = Self(segments);
-        for section in elf.sections.iter().map(|section| section.header) {
-            let is_loaded = section.sh_flags(LE).0 & elf::SHF_ALLOC.0 != 0 && section.sh_size(LE) > 0;
-            let is_inside = image.find(section.sh_addr(LE), section.sh_size(LE)).is_some();
-            FORMAT.require(!is_loaded || is_inside, "a section lies outside the segments")?;
-        }
-        Ok(image)
-    }
-
-    fn find(&self, address: u64, size: u64) -> Option<&Segment<'a>> {
-        let segment = self.0.get(self.0.partition_point(|segment| segment.end <= address))?;
-        (segment.start <= address && size <= segment.end - address).then_some(segment)
-    }
-
-    /// The file's bytes for an address range.
-    fn stored(&self, address: u64, size: u64) -> Option<&'a [u8]> {
-        let segment = self.find(address, size)?;
-        segment.stored.get(usize::try_from(address - segment.start).ok()?..)?.get(..size as usize)
-    }
-}
-
-fn check_symbols(elf: &Elf, symbols: &[Symbol]) -> Result<(), Error> {
-    for Symbol { entry, section, .. } in symbols {
-        if let (Some(index), elf::STT_OBJECT | elf::STT_FUNC) = (section, entry.st_type()) {
-            let section = elf.sections[*index].header;
-            let offset = entry.st_value(LE).checked_sub(section.sh_addr(LE));
-            let end = offset.and_then(|offset| offset.checked_add(entry.st_size(LE)));
-            FORMAT.require(end.is_some_and(|end| end <= section.sh_size(LE)), "a symbol lies outside its section")?;
-        }
-    }
-    Ok(())
-}
-
-/// The runtime writes where a dynamic relocation says, and does not check.
-fn check_relocations(elf: &Elf, image: &Image, symbol_count: usize) -> Result<(), Error> {
-    for section in elf.sections.iter().filter(|section| section.header.sh_type(LE) == elf::SHT_RELA) {
-        let (symbols, patched) = (section.header.sh_link(LE) as usize, section.header.sh_info(LE) as usize);
-        let kind = elf.sections.get(symbols).map(|symbols| symbols.header.sh_type(LE));
-        let is_linked = matches!(kind, Some(elf::SHT_DYNSYM | elf::SHT_SYMTAB)) && patched < elf.sections.len();
-        FORMAT.require(is_linked, "a table of relocations refers to a missing section")?;
-        for relocation in section.entries::<Rela64<LE>>(FORMAT)?.iter().filter(|_| patched == 0) {
-            let info = relocation.r_info.get(LE);
-            // R_AMDGPU_ABS64, REL64 and RELATIVE64.
-            let size = if matches!(info as u32, 3 | 5 | 13) { 8 } else { 4 };
-            let is_inside = image.find(relocation.r_offset.get(LE), size).is_some();
-            FORMAT.require(is_inside && info >> 32 < symbol_count as u64, "a relocation points outside it")?;
-        }
-    }
-    Ok(())
-}
-
-fn check_descriptor(image: &Image, symbol: &Symbol) -> Result<(), Error> {
-    let address = symbol.entry.st_value(LE);
-    let is_whole = symbol.section.is_some() && symbol.entry.st_size(LE) == DESCRIPTOR_SIZE;
-    let descriptor = image.stored(address, DESCRIPTOR_SIZE).filter(|_| is_whole);
-    let descriptor = descriptor.ok_or_else(|| FORMAT.damaged("a kernel's descriptor lies outside it"))?;
-    let entry = address.wrapping_add(Cursor::new(FORMAT, &descriptor[16..]).u64()?);
-    FORMAT.require(image.find(entry, 4).is_some_and(|segment| segment.is_code), "a kernel starts outside the code")
 }
 
 fn global(symbol: &Symbol) -> Option<Global> {

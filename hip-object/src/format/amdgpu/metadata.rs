@@ -2,10 +2,9 @@
 
 use rmp::{Marker, decode};
 
-use super::cursor::Cursor;
-use crate::{Access, Argument, ArgumentKind, Error, Format, Kernel, limits};
-
-const FORMAT: Format = Format::Amdgpu;
+use super::FORMAT;
+use crate::format::cursor::Cursor;
+use crate::{Access, Argument, ArgumentKind, Error, Kernel, limits};
 
 #[derive(Default)]
 pub(super) struct Metadata<'a> {
@@ -18,11 +17,13 @@ pub(super) struct Metadata<'a> {
 
 impl<'a> Metadata<'a> {
     pub fn add(&mut self, note: &'a [u8]) -> Result<(), Error> {
+        let mut lists_kernels = false;
         Reader(Cursor::new(FORMAT, note)).map(|reader, key| match key {
             "amdhsa.target" => reader.text().map(|target| self.target = Some(target)),
-            "amdhsa.kernels" => reader.list(|reader| self.add_kernel(reader)),
+            "amdhsa.kernels" => reader.list(|reader| self.add_kernel(reader)).map(|()| lists_kernels = true),
             _ => reader.skip(1),
-        })
+        })?;
+        FORMAT.require(lists_kernels, "its metadata has no list of kernels")
     }
 
     fn add_kernel(&mut self, reader: &mut Reader<'a>) -> Result<(), Error> {
