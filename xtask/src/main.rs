@@ -2,6 +2,7 @@
 
 mod bindings;
 mod kernels;
+mod opcodes;
 
 use std::error::Error;
 use std::path::Path;
@@ -12,7 +13,8 @@ use clap::{ArgMatches, Command};
 type Outcome = Result<ExitCode, Box<dyn Error>>;
 type Job = (fn() -> Command, fn(&ArgMatches) -> Outcome);
 
-const JOBS: &[Job] = &[(bindings::command, bindings::run), (kernels::command, kernels::run)];
+const JOBS: &[Job] =
+    &[(bindings::command, bindings::run), (opcodes::command, opcodes::run), (kernels::command, kernels::run)];
 
 fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask sits in the workspace")
