@@ -60,7 +60,9 @@ const fn chip(name: &'static str, machine: u8, family: Family, traits: u8) -> Ch
     Chip { name, machine, family, traits }
 }
 
-static CHIPS: [Chip; 36] = [
+pub(super) const CHIP_COUNT: usize = 36;
+
+static CHIPS: [Chip; CHIP_COUNT] = [
     chip("gfx801", 0x28, Family::Gfx8, XNACK | INTEGRATED),
     chip("gfx802", 0x29, Family::Gfx8, SGPR_INIT_BUG),
     chip("gfx803", 0x2a, Family::Gfx8, 0),
@@ -203,6 +205,39 @@ impl Chip {
             Family::Rdna1 | Family::Rdna2 => 10,
             Family::Rdna3 | Family::Rdna35 => 11,
             Family::Rdna4 => 12,
+        }
+    }
+
+    /// Whether accumulation registers come out of the vector file. Register tuples must then start at even numbers.
+    pub(super) fn has_unified_registers(&self) -> bool {
+        matches!(self.family, Family::Cdna2 | Family::Cdna3 | Family::Cdna4)
+    }
+
+    /// Whether all three work-item ids arrive in `v0`.
+    pub(super) fn packs_work_item_ids(&self) -> bool {
+        self.has_unified_registers() || self.major() >= 11
+    }
+
+    /// Whether the hardware points a wave at its scratch, where older chips leave that to the kernel's prologue.
+    pub(super) fn sets_up_scratch(&self) -> bool {
+        matches!(self.family, Family::Cdna3 | Family::Cdna4) || self.major() >= 11
+    }
+
+    /// Whether waves start wrongly unless they are given exactly 96 scalar registers.
+    pub(super) fn has_sgpr_init_bug(&self) -> bool {
+        self.has(SGPR_INIT_BUG)
+    }
+
+    /// Whether waves of 32 start wrongly unless at least 16 scalar registers are preloaded.
+    pub(super) fn has_user_sgpr_bug(&self) -> bool {
+        self.has(USER_SGPR_BUG)
+    }
+
+    /// Vector registers are handed out in multiples of this.
+    pub(super) fn vgpr_granule(&self, wave_size: u32) -> u32 {
+        match self.family {
+            Family::Rdna1 => self.vgprs_per_simd(wave_size) / 128,
+            _ => self.vgprs_per_simd(wave_size) / 64,
         }
     }
 

@@ -34,7 +34,8 @@ pub struct Dispatch<'a> {
     pub private_segment_size: u32,
     /// Whether all workgroups must be resident at once, so that they can wait for each other.
     pub cooperative: bool,
-    /// How many instructions one wave may execute before the kernel counts as endless.
+    /// The kernel counts as endless once a host core has executed this many instructions, each for a whole wave,
+    /// without finishing a workgroup.
     pub instruction_limit: u64,
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Dispatch;
+
 /// The class of a [`Fault`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -27,9 +29,9 @@ pub enum FaultKind {
 /// Why a dispatch stopped. Its text names the kernel, the work-item, the instruction and the address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    pub(super) kind: FaultKind,
-    pub(super) address: Option<u64>,
-    pub(super) report: String,
+    kind: FaultKind,
+    address: Option<u64>,
+    report: String,
 }
 
 impl Fault {
@@ -51,3 +53,47 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
+
+/// A fault as an instruction raises it, before the scheduler adds the kernel, the work-item and the place.
+#[derive(Clone, Debug)]
+pub(super) struct Trap(pub Box<Cause>);
+
+#[derive(Clone, Debug)]
+pub(super) struct Cause {
+    pub kind: FaultKind,
+    pub text: String,
+    pub lane: Option<usize>,
+    pub address: Option<u64>,
+}
+
+impl Trap {
+    #[cold]
+    pub fn new(kind: FaultKind, text: impl Into<String>) -> Self {
+        Self(Box::new(Cause { kind, text: text.into(), lane: None, address: None }))
+    }
+
+    pub fn illegal(text: impl Into<String>) -> Self {
+        Self::new(FaultKind::IllegalInstruction, text)
+    }
+
+    pub fn unsupported(what: &str) -> Self {
+        Self::new(FaultKind::Unsupported, format!("the simulator lacks {what}"))
+    }
+
+    pub fn in_lane(mut self, lane: usize) -> Self {
+        self.0.lane = Some(lane);
+        self
+    }
+
+    pub fn at_address(mut self, address: u64) -> Self {
+        self.0.address = Some(address);
+        self
+    }
+
+    /// `place` follows the cause, and is empty for a fault of the whole dispatch.
+    pub fn into_fault(self, dispatch: &Dispatch<'_>, place: &str) -> Fault {
+        let Cause { kind, text, address, .. } = *self.0;
+        let report = format!("kernel `{}` on {}: {text}{place}", dispatch.kernel_name, dispatch.chip.name());
+        Fault { kind, address, report }
+    }
+}

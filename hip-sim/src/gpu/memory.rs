@@ -1,5 +1,7 @@
 //! What the engine asks of whoever owns the device's memory.
 
+use std::ops::Range;
+
 /// Why the engine wants an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -14,13 +16,16 @@ pub enum Access {
     Atomic,
 }
 
-/// A run of host memory. Device addresses are host addresses.
+/// A run of device addresses, and the host memory behind it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Region {
-    /// The address of its first byte.
+    /// The device address of its first byte.
     pub start: u64,
     /// Its size in bytes.
     pub len: u64,
+    /// The address of its first byte in this process, with exposed provenance. It is often `start`, and is equal to
+    /// it modulo 8.
+    pub host: u64,
 }
 
 /// The memory that a dispatch may touch: code, kernel arguments and buffers.
@@ -34,4 +39,9 @@ pub unsafe trait Memory: Sync {
     /// The engine checks every access against the region's bounds. It asks at least once in a dispatch for each
     /// allocation and each kind of access made to it, and remembers the answers for the rest of that dispatch only.
     fn region(&self, address: u64, access: Access) -> Result<Region, String>;
+
+    /// Tells which bytes the kernel loaded, stored or updated, before [`execute`](super::execute) returns.
+    ///
+    /// Runs come in any order and from any thread. They may overlap, and may span regions that adjoin.
+    fn touched(&self, _addresses: Range<u64>, _access: Access) {}
 }

@@ -1,9 +1,25 @@
 //! The engine: executes one dispatch of real gfx machine code. It knows nothing of HIP or of ELF.
+//!
+//! It runs compute kernels as compilers emit them, on every chip from gfx8 to RDNA 4. There is no timing: waits for
+//! counters do nothing, and caches are always coherent. Registers, shared memory and scratch start out as NaNs.
+//! Images, typed buffers, sparse and scaled matrix instructions, and rounding modes other than to nearest even are
+//! faults that name the instruction.
 
+// `decode` turns a family's bits into fields, `ops` says what each operation means, and `bind` joins the two into
+// steps. `launch` starts workgroups, and `schedule` runs their steps.
+mod bind;
 mod chip;
+mod decode;
+mod descriptor;
 mod dispatch;
 mod fault;
+mod global;
+mod launch;
 mod memory;
+mod ops;
+mod program;
+mod schedule;
+mod wave;
 
 pub use chip::{Chip, Family, Generic};
 pub use dispatch::{Dispatch, PRIVATE_APERTURE, SHARED_APERTURE};
@@ -14,7 +30,6 @@ pub use memory::{Access, Memory, Region};
 ///
 /// # Errors
 /// The first fault of any wave. Memory then holds whatever had been written by that time.
-pub fn execute(dispatch: &Dispatch<'_>, _memory: &dyn Memory) -> Result<(), Fault> {
-    let report = format!("kernel `{}`: no instruction of {} is simulated", dispatch.kernel_name, dispatch.chip.name());
-    Err(Fault { kind: FaultKind::Unsupported, address: None, report })
+pub fn execute(dispatch: &Dispatch<'_>, memory: &dyn Memory) -> Result<(), Fault> {
+    schedule::run(&launch::Launch::new(dispatch, memory).map_err(|trap| trap.into_fault(dispatch, ""))?)
 }

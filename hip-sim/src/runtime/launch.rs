@@ -167,7 +167,11 @@ impl View {
 unsafe impl Memory for View {
     fn region(&self, address: u64, access: Access) -> std::result::Result<Region, String> {
         let address = address as usize;
-        let region = |range: Range<usize>| Region { start: range.start as u64, len: range.len() as u64 };
+        let region = |range: Range<usize>| Region {
+            start: range.start as u64,
+            len: range.len() as u64,
+            host: range.start as u64,
+        };
         if self.segment.range().contains(&address) {
             return Ok(region(self.segment.range()));
         }

@@ -1,0 +1,181 @@
+//! The operands of scalar, shared, flat and buffer memory instructions.
+
+use std::sync::atomic::{Ordering, fence};
+
+use super::address::{Address, BufferDescriptor};
+use super::atomic::Update;
+use super::control::Clock;
+use super::operand::Uniform;
+use super::transfer::{Part, Shape, Transfer, load_to_shared};
+use super::{Binder, Bound, simple, step};
+use crate::gpu::Access;
+use crate::gpu::decode::{Buffer, Flat, Options, ScalarMemory, Segment, Shared};
+use crate::gpu::fault::Trap;
+use crate::gpu::ops::number::{Type, U32, U64};
+use crate::gpu::wave::{POISON, Status};
+
+/// Whether an instruction only invalidates, writes back or warms a cache.
+fn manages_cache(text: &str) -> bool {
+    ["inv", "wb", "prefetch", "atc_probe", "dcache"].iter().any(|part| text.contains(part))
+}
+
+fn cache_step() -> Bound {
+    simple(|_| fence(Ordering::SeqCst))
+}
+
+impl Binder<'_> {
+    pub(super) fn scalar_memory(&mut self, fields: &ScalarMemory) -> Bound {
+        let text = self.operation_text();
+        if let "memtime" | "memrealtime" = text {
+            let clock = if text == "memtime" { Clock::Shader } else { Clock::RealTime };
+            let register = self.sgprs(fields.data, 2)?;
+            return simple(move |wave| {
+                let now = clock.read(wave);
+                wave.set_scalar(register, 2, now);
+            });
+        } else if manages_cache(text) {
+            return cache_step();
+        }
+        let is_buffer = text.starts_with("buffer_");
+        let shape = Shape::parse(text.trim_start_matches("buffer_")).filter(|shape| shape.is_load);
+        let ty = shape.ok_or_else(|| self.lacking())?.ty;
+        let first = usize::from(self.sgprs(fields.data, ty.words())?);
+        let base = self.sgprs(fields.base, if is_buffer { 4 } else { 2 })?;
+        let scalar_offset = fields.scalar_offset.map_or(Ok(Uniform::Constant(0)), |code| self.uniform(code, U32))?;
+        let (offset, size, polls) = (self.offset(fields.offset.into()), u64::from(ty.bits / 8), fields.coherent);
+
+        step(move |wave, core| {
+            let offset = offset.wrapping_add(scalar_offset.read(wave));
+            let (start, size) = if is_buffer {
+                let buffer = BufferDescriptor::read(wave, base);
+                (buffer.base, size.min((buffer.records * buffer.stride.max(1)).saturating_sub(offset)))
+            } else {
+                (wave.scalar(base, 2), size)
+            };
+            let address = start.wrapping_add(offset) & !(u64::from(ty.bits / 8).min(4) - 1);
+            let mut bytes = [0; 64];
+            if size > 0 {
+                let read = core.global.read_some(address, &mut bytes[..size as usize], Access::Read)?;
+                // Compilers widen a load of bytes to a word, and a load of three words to four.
+                if read.next_multiple_of(if size == 16 { 8 } else { 4 }) < size as usize {
+                    return Err(core.global.overrun(address, size, Access::Read));
+                }
+                (read..size as usize).for_each(|index| bytes[index] = POISON.to_le_bytes()[index % 4]);
+            }
+            for (register, &word) in wave.sgpr[first..][..ty.words()].iter_mut().zip(bytes.as_chunks().0) {
+                *register = Type { bits: ty.bits.min(32), ..ty }.integer(u32::from_le_bytes(word).into()) as u32;
+            }
+            wave.polls += u32::from(polls);
+            Ok(())
+        })
+    }
+
+    pub(super) fn shared(&mut self, fields: &Shared) -> Bound {
+        let text = self.operation_text();
+        match self.name(text).stem {
+            "nop" | "gws_init" => return Ok(None),
+            "gws_barrier" => return self.global_barrier(fields),
+            _ if fields.global_data_share => return Err(Trap::unsupported("the global data share")),
+            stem @ ("swizzle" | "permute" | "bpermute" | "bpermute_fi") => return self.shuffle(fields, stem),
+            _ => {}
+        }
+        let data = |binder: &mut Self, register, words| binder.rows(register, words, fields.accumulators);
+        let Some(shape) = Shape::parse(text) else {
+            let update = Update::parse(text).ok_or_else(|| self.lacking())?;
+            let old_value = text.contains("_rtn").then(|| data(self, fields.destination, update.words)).transpose()?;
+            let address = Address::Shared { row: self.vgprs(fields.address, 1)? };
+            let first = data(self, fields.data[0], update.words)?;
+            let second = if update.operands == 2 { data(self, fields.data[1], update.words)? } else { first };
+            return update.into_step(address, self.offset(fields.offset.into()), [first, second], old_value);
+        };
+
+        let (words, count) = (shape.ty.words(), 1 + usize::from(shape.pair_stride.is_some()));
+        let loaded = shape.is_load.then(|| data(self, fields.destination, count * words)).transpose()?;
+        let address = Address::Shared { row: self.vgprs(fields.address, 1)? };
+        let mut parts = Vec::new();
+        for number in 0..count {
+            let row = loaded.map_or_else(|| data(self, fields.data[number], words), |row| Ok(row + number * words))?;
+            let offset = match shape.pair_stride {
+                Some(stride) => self.offset(fields.offset.to_le_bytes()[number].into()) * stride * 4 * words as u64,
+                None => self.offset(fields.offset.into()),
+            };
+            parts.push(Part { offset, row });
+        }
+        Transfer { address, shape, parts, polls: false, zeroes_other_half: self.target.sramecc }.into_step()
+    }
+
+    /// Waits for as many more waves of the dispatch as the operand says.
+    fn global_barrier(&mut self, fields: &Shared) -> Bound {
+        self.ends_block = true;
+        let row = self.vgprs(fields.address, 1)?;
+        step(move |wave, core| {
+            let waves = wave.vector(row, 1, wave.exec().trailing_zeros() as usize % wave.lanes) + 1;
+            let arrivals = core.launch.global_barrier_arrivals.fetch_add(1, Ordering::AcqRel) + 1;
+            wave.status = Status::AtGlobalBarrier(arrivals.next_multiple_of(waves));
+            Ok(())
+        })
+    }
+
+    pub(super) fn flat(&mut self, fields: &Flat) -> Bound {
+        if manages_cache(self.operation_text()) {
+            return cache_step();
+        }
+        let is_scratch = fields.segment == Segment::Scratch;
+        self.vector_memory(fields.destination, fields.data, fields.offset.into(), fields.options, &|binder| {
+            let words = if is_scratch || fields.scalar_address.is_some() { 1 } else { 2 };
+            let vector = fields.address.map(|register| Ok((binder.vgprs(register, words)?, words))).transpose()?;
+            let base = fields.scalar_address.map(|code| binder.uniform(code, if is_scratch { U32 } else { U64 }));
+            Ok(Address::Flat { segment: fields.segment, base: base.unwrap_or(Ok(Uniform::Constant(0)))?, vector })
+        })
+    }
+
+    pub(super) fn buffer(&mut self, fields: &Buffer) -> Bound {
+        if manages_cache(self.operation_text()) {
+            return cache_step();
+        }
+        self.vector_memory(fields.data, fields.data, fields.offset.into(), fields.options, &|binder| {
+            let words = usize::from(fields.has_index) + usize::from(fields.has_offset);
+            let row = (words > 0).then(|| binder.vgprs(fields.address, words)).transpose()?;
+            Ok(Address::Buffer {
+                index: row.filter(|_| fields.has_index),
+                offset: row.filter(|_| fields.has_offset).map(|row| row + words - 1),
+                descriptor: binder.sgprs(fields.descriptor, 4)?,
+                base: binder.uniform(fields.scalar_offset, U32)?,
+            })
+        })
+    }
+
+    fn vector_memory(
+        &mut self,
+        destination: u16,
+        data: u16,
+        offset: i64,
+        options: Options,
+        address: &dyn Fn(&mut Self) -> Result<Address, Trap>,
+    ) -> Bound {
+        let text = self.operation_text();
+        if let Some(text) = text.strip_prefix("atomic_") {
+            let update = Update::parse(text).ok_or_else(|| self.lacking())?;
+            let words = update.words;
+            let old_value = options.returns.then(|| self.rows(destination, words, options.accumulators)).transpose()?;
+            let (address, first) = (address(self)?, self.rows(data, update.operands * words, options.accumulators)?);
+            let operands = [first, first + (update.operands - 1) * words];
+            return update.into_step(address, self.offset(offset), operands, old_value);
+        }
+
+        let mut shape = Shape::parse(text).ok_or_else(|| self.lacking())?;
+        if shape.is_load && (shape.to_shared || options.to_shared) {
+            return load_to_shared(address(self)?, self.offset(offset), shape.ty);
+        }
+        let row = self.rows(if shape.is_load { destination } else { data }, shape.ty.words(), options.accumulators)?;
+        let (address, offset) = (address(self)?, self.offset(offset));
+        let mut parts = vec![Part { offset, row }];
+        if matches!(address, Address::Buffer { .. }) {
+            // A buffer's range applies to each word by itself.
+            parts.extend((1..shape.ty.words()).map(|word| Part { offset: offset + 4 * word as u64, row: row + word }));
+            shape.ty.bits = shape.ty.bits.min(32);
+        }
+        let polls = shape.is_load && options.coherent;
+        Transfer { address, shape, parts, polls, zeroes_other_half: self.target.sramecc }.into_step()
+    }
+}

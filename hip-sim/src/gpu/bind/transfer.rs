@@ -1,0 +1,165 @@
+//! Loads and stores, once each lane's bytes have been found.
+
+use super::address::{Address, Located, Private, Request};
+use super::{Bound, step};
+use crate::gpu::Access;
+use crate::gpu::global::{load, store};
+use crate::gpu::ops::number::Type;
+use crate::gpu::wave::{Wave, lanes_of};
+
+/// What a load or store moves, as its mnemonic says.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub is_load: bool,
+    pub ty: Type,
+    /// The shift of the half of a register that a `d16` instruction uses.
+    pub half: Option<u32>,
+    /// For two addresses in shared memory: how many elements one unit of their offsets is.
+    pub pair_stride: Option<u64>,
+    pub to_shared: bool,
+}
+
+impl Shape {
+    /// Parses what follows the unit, in any family's spelling: `load_dwordx2`, `read2st64_b32`, `store_d16_hi_b8`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut words = text.split('_');
+        let (is_load, pair_stride) = match words.next()? {
+            "load" | "read" => (true, None),
+            "store" | "write" => (false, None),
+            verb @ ("read2" | "write2") => (verb == "read2", Some(1)),
+            verb @ ("read2st64" | "write2st64") => (verb == "read2st64", Some(64)),
+            _ => return None,
+        };
+        let mut shape = Self { is_load, ty: Type::unsigned(32), half: None, pair_stride, to_shared: false };
+        for word in words {
+            match word {
+                "2addr" => shape.pair_stride = Some(1),
+                "stride64" => shape.pair_stride = Some(64),
+                "d16" => shape.half = Some(0),
+                "hi" => shape.half = Some(16),
+                "lds" => shape.to_shared = true,
+                "byte" | "ubyte" => shape.ty = Type::unsigned(8),
+                "short" | "ushort" => shape.ty = Type::unsigned(16),
+                "sbyte" => shape.ty = Type::signed(8),
+                "sshort" => shape.ty = Type::signed(16),
+                "dword" => {}
+                _ => match word.strip_prefix("dwordx") {
+                    Some(count) => shape.ty = Type::unsigned(32 * count.parse::<u32>().ok()?),
+                    None => shape.ty = Type::parse(word, false)?,
+                },
+            }
+        }
+        Some(shape)
+    }
+}
+
+/// Some registers, and the offset from each lane's address at which their memory is.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub offset: u64,
+    pub row: usize,
+}
+
+/// Up to four parts of one type, moved together.
+pub struct Transfer {
+    pub address: Address,
+    pub shape: Shape,
+    pub parts: Vec<Part>,
+    pub polls: bool,
+    /// With ECC on, a `d16` load cannot write half a register, and zeroes the other half.
+    pub zeroes_other_half: bool,
+}
+
+impl Transfer {
+    pub fn into_step(self) -> Bound {
+        let access = if self.shape.is_load { Access::Read } else { Access::Write };
+        let size = u64::from(self.shape.ty.bits / 8);
+        step(move |wave, core| {
+            // A load may overwrite its own address, so all parts are located first.
+            let mut located = std::mem::take(&mut core.located);
+            for (part, located) in self.parts.iter().zip(&mut located) {
+                self.address.locate(wave, core, Request { offset: part.offset, size, access }, located)?;
+            }
+            for (part, located) in self.parts.iter().zip(&located) {
+                // SAFETY: `size` bytes were just located for each lane, for this kind of access.
+                unsafe {
+                    if self.shape.is_load {
+                        self.load(wave, part.row, located)
+                    } else {
+                        self.store(wave, part.row, located)
+                    }
+                }
+            }
+            core.located = located;
+            wave.polls += u32::from(self.polls);
+            Ok(())
+        })
+    }
+
+    /// # Safety
+    /// Each located pointer must be readable for the shape's size.
+    unsafe fn load(&self, wave: &mut Wave, row: usize, located: &Located) {
+        let (Shape { ty, half, .. }, exec) = (self.shape, wave.exec());
+        if ty.bits >= 32 {
+            for (word, target) in wave.vgpr[row..][..ty.words()].iter_mut().enumerate() {
+                // SAFETY: the word is within the shape's size.
+                lanes_of(located.lanes)
+                    .for_each(|lane| target[lane] = unsafe { load(located.pointers[lane].add(4 * word), 4) });
+                lanes_of(exec & !located.lanes).for_each(|lane| target[lane] = 0);
+            }
+            return;
+        }
+        let (shift, field) = half.map_or((0, u32::MAX), |shift| (shift, 0xffff << shift));
+        let kept = if self.zeroes_other_half { 0 } else { !field };
+        let target = &mut wave.vgpr[row];
+        for lane in lanes_of(exec) {
+            // SAFETY: this is the shape's size, and the lane is among the located ones.
+            let raw = if located.lanes >> lane & 1 == 1 {
+                unsafe { load(located.pointers[lane], ty.bits as usize / 8) }
+            } else {
+                0
+            };
+            target[lane] = target[lane] & kept | (ty.integer(raw.into()) as u32) << shift & field;
+        }
+    }
+
+    /// # Safety
+    /// Each located pointer must be writable for the shape's size.
+    unsafe fn store(&self, wave: &Wave, row: usize, located: &Located) {
+        let (ty, shift) = (self.shape.ty, self.shape.half.unwrap_or(0));
+        let size = (ty.bits as usize / 8).min(4);
+        for (word, source) in wave.vgpr[row..][..ty.words()].iter().enumerate() {
+            for lane in lanes_of(located.lanes) {
+                // SAFETY: the bytes are within the shape's size.
+                unsafe { store(located.pointers[lane].add(4 * word), size, source[lane] >> shift) };
+            }
+        }
+    }
+}
+
+/// A load that goes straight to shared memory, where the lanes' values lie one after another from `m0` on.
+pub fn load_to_shared(address: Address, offset: u64, ty: Type) -> Bound {
+    let (words, stride) = (ty.words(), 4 * ty.words().next_power_of_two() as u32);
+    step(move |wave, core| {
+        let (mut located, size) = (Located::NOWHERE, u64::from(ty.bits / 8));
+        address.locate(wave, core, Request { offset, size, access: Access::Read }, &mut located)?;
+        let (shared, start) = (Private::shared(wave, core), (wave.m0() & 0x3_fffc).wrapping_add(offset as u32));
+        for lane in lanes_of(wave.exec()) {
+            let request = Request { offset: 0, size: 4 * words as u64, access: Access::Write };
+            let target =
+                shared.locate(start.wrapping_add(lane as u32 * stride), request).map_err(|trap| trap.in_lane(lane))?;
+            for word in 0..words {
+                let source = (located.lanes >> lane & 1 == 1).then_some(located.pointers[lane]);
+                // SAFETY: the source was located for `size` bytes, and the target for all the words.
+                unsafe {
+                    store(
+                        target.add(4 * word),
+                        4,
+                        source.map_or(0, |source| load(source.add(4 * word), size.min(4) as usize)),
+                    )
+                };
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,95 @@
+//! Code that is ready to run: blocks of steps, each decoded when a wave first gets there.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::Access;
+use super::bind::{Binder, Core, Step, Target};
+use super::decode::{Instruction, Opcodes, decode};
+use super::fault::Trap;
+use super::global::Global;
+use super::wave::Wave;
+
+/// Ends a block even without a branch, so that waves take turns and no more is decoded than will run.
+const LONGEST_BLOCK: u64 = 256;
+
+/// Instructions that run one after another. Only the last may branch or wait.
+pub struct Block {
+    /// With the address of each. Instructions that do nothing here, such as waits for counters, have no step.
+    steps: Vec<(Step, u64)>,
+    end: u64,
+    pub instructions: u64,
+}
+
+impl Block {
+    /// On a trap, the wave's `pc` is that of the instruction that raised it.
+    #[inline]
+    pub fn run(&self, wave: &mut Wave, core: &mut Core<'_>) -> Result<(), Trap> {
+        wave.pc = self.end;
+        self.steps.iter().try_for_each(|(step, pc)| step(wave, core).inspect_err(|_| wave.pc = *pc))
+    }
+}
+
+pub struct Program {
+    target: Target,
+    opcodes: &'static Opcodes,
+    blocks: BTreeMap<u64, Rc<Block>>,
+}
+
+impl Program {
+    pub fn new(target: Target) -> Self {
+        Self { target, opcodes: Opcodes::of(target.chip), blocks: BTreeMap::new() }
+    }
+
+    pub fn block_at(&mut self, pc: u64, global: &mut Global<'_>) -> Rc<Block> {
+        if let Some(block) = self.blocks.get(&pc) {
+            return Rc::clone(block);
+        }
+        let block = Rc::new(self.translate(pc, global));
+        self.blocks.insert(pc, Rc::clone(&block));
+        block
+    }
+
+    /// The instruction at `pc` as text, if there is one.
+    pub fn describe(&self, pc: u64, global: &mut Global<'_>) -> Option<String> {
+        let instruction = self.fetch(pc, global).ok()?;
+        let mut binder = Binder::new(self.target, &instruction, pc);
+        // Binding is what finds the operands, and a failure leaves those that it got to.
+        let _ = binder.bind();
+        Some(binder.to_string())
+    }
+
+    fn fetch(&self, pc: u64, global: &mut Global<'_>) -> Result<Instruction, Trap> {
+        if !pc.is_multiple_of(4) {
+            return Err(Trap::illegal(format!("it jumped to {pc:#x}, which is not a multiple of 4")));
+        }
+        let mut bytes = [0; 16];
+        let available = global.read_some(pc, &mut bytes, Access::Execute)?;
+        let words = [0, 1, 2, 3].map(|index| u32::from_le_bytes(bytes.as_chunks().0[index]));
+        let instruction = decode(self.target.chip, self.opcodes, words)?;
+        if available < 4 * instruction.words {
+            return Err(global.overrun(pc, 4 * instruction.words as u64, Access::Execute));
+        }
+        Ok(instruction)
+    }
+
+    fn translate(&self, start: u64, global: &mut Global<'_>) -> Block {
+        let mut block = Block { steps: Vec::new(), end: start, instructions: 0 };
+        while block.instructions < LONGEST_BLOCK {
+            let pc = block.end;
+            block.instructions += 1;
+            let bound = self.fetch(pc, global).and_then(|instruction| {
+                let mut binder = Binder::new(self.target, &instruction, pc);
+                block.end = binder.next_pc();
+                Ok((binder.bind()?, binder.ends_block))
+            });
+            // A bad instruction is a fault only once the ones before it have run.
+            let (step, ends_block) = bound.unwrap_or_else(|trap| (Some(Box::new(move |_, _| Err(trap.clone()))), true));
+            block.steps.extend(step.map(|step| (step, pc)));
+            if ends_block {
+                break;
+            }
+        }
+        block
+    }
+}
