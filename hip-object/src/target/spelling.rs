@@ -115,7 +115,9 @@ fn parse(item: &str) -> Result<Target, TargetError> {
     let mut parts = id.trim_start_matches("unknown-").split(':');
     let name = parts.next().unwrap_or_default();
     let name = if id.len() < lower.len() { name.trim_start_matches('-') } else { name };
-    let mut target = Target::bare(parse_arch(name).ok_or_else(|| fail(hint(name)))?);
+    let spelled = by_alias(name).or_else(|| parse_arch(name).map(Target::bare)).ok_or_else(|| fail(hint(name)))?;
+    // A number can spell an alias too: 804 is gfx804.
+    let mut target = by_alias(&spelled.to_string()).unwrap_or(spelled);
     for part in parts {
         let (mode, on) = match part {
             "xnack+" | "xnack-" => (&mut target.xnack, part.ends_with('+')),
@@ -131,9 +133,6 @@ fn parse(item: &str) -> Result<Target, TargetError> {
 }
 
 fn parse_arch(name: &str) -> Option<Arch> {
-    if let Some(processor) = by_alias(name) {
-        return Some(processor.target().arch);
-    }
     let name = name.replace('_', "-");
     if let Some(rest) = name.strip_prefix("gfx") {
         return match rest.strip_suffix("-generic") {
@@ -150,8 +149,8 @@ fn parse_arch(name: &str) -> Option<Arch> {
     parse_number(&name)
 }
 
-fn by_alias(name: &str) -> Option<&'static Processor> {
-    PROCESSORS.iter().find(|processor| processor.aliases.contains(&name))
+fn by_alias(name: &str) -> Option<Target> {
+    PROCESSORS.iter().find(|processor| processor.aliases.contains(&name)).map(Processor::target)
 }
 
 /// Digits alone: `str::parse` would take a sign too.

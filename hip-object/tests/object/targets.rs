@@ -12,7 +12,10 @@ fn list(text: &str) -> Result<String, String> {
 #[test]
 fn g4_every_spelling_gives_the_usual_one() {
     let spellings: &[(&str, &[&str])] = &[
-        ("gfx803", &["803", "gfx804", "fiji", "Polaris10", "80003", "8.0.3", " GFX803\r\n", "\u{feff}gfx803\0\0"]),
+        (
+            "gfx803",
+            &["803", "804", "gfx804", "fiji", "Polaris10", "80003", "8.0.3", " GFX803\r\n", "\u{feff}gfx803\0\0"],
+        ),
         ("gfx90a", &["GFX90A", "90a", "910", "90010", "9.0.10"]),
         ("gfx90c:xnack+", &["912:xnack+", "90012:XNACK+"]),
         ("gfx942:sramecc+:xnack-", &["gfx942:xnack-:sramecc+", "'gfx942:sramecc+:xnack-'"]),
