@@ -10,7 +10,7 @@ macro_rules! assert_send_sync {
 }
 
 mod device;
-mod diagnosis;
+pub mod diagnosis;
 mod driver;
 mod error;
 mod event;

@@ -161,7 +161,7 @@ impl Runtime {
 
     fn any_device(&self) -> Result<()> {
         match self.devices.is_empty() {
-            true => Err(Error::new(ErrorKind::NoDevice, diagnosis::no_device(self.platform(), self.version()))),
+            true => Err(Error::new(ErrorKind::NoDevice, diagnosis::no_device(self))),
             false => Ok(()),
         }
     }
