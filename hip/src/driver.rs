@@ -121,9 +121,18 @@ impl Context {
     /// Makes this device the thread's current one. Other code may have changed that since the last call.
     #[inline]
     pub fn enter(&self) -> Result<Current<'_>> {
-        if let Some(poison) = self.poison.get() {
-            return Err(poison.clone());
-        }
+        self.usable()?;
+        self.enter_to_wait()
+    }
+
+    #[inline]
+    pub fn usable(&self) -> Result<()> {
+        self.poison.get().map_or(Ok(()), |poison| Err(poison.clone()))
+    }
+
+    /// As [`Self::enter`], on a poisoned device too: a copy there may still hold someone's slice.
+    #[inline]
+    pub fn enter_to_wait(&self) -> Result<Current<'_>> {
         // SAFETY: the call takes only a number.
         unsafe { call!(Current(self), hipSetDevice(self.ordinal))? };
         Ok(Current(self))

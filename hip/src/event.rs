@@ -38,9 +38,7 @@ impl Stream {
         if !Arc::ptr_eq(&context.driver, &event.timeline.context().driver) {
             return Err(context.error(ErrorKind::WrongDevice, "the event belongs to another runtime"));
         }
-        if event.is_known_complete() {
-            return Ok(());
-        }
+        let Some(_open) = event.pending() else { return Ok(()) };
         // SAFETY: the event is live, and of this runtime.
         unsafe { self.wait_raw(event.as_raw()) }
     }
@@ -58,7 +56,7 @@ impl Stream {
 impl Event {
     /// Blocks until the point is reached.
     pub fn synchronize(&self) -> Result<()> {
-        if !self.is_known_complete() {
+        if let Some(_open) = self.pending() {
             // SAFETY: the event is live.
             unsafe { call!(self.timeline.context().enter()?, hipEventSynchronize(self.as_raw()))? };
             self.timeline.complete_through(self.number);
@@ -68,9 +66,9 @@ impl Event {
 
     /// Whether the point has been reached.
     pub fn is_complete(&self) -> Result<bool> {
+        let Some(_open) = self.pending() else { return Ok(true) };
         // SAFETY: the event is live.
-        let query = || unsafe { call!(self.timeline.context().enter()?, hipEventQuery(self.as_raw())) };
-        let complete = self.is_known_complete() || is_ready(query())?;
+        let complete = is_ready(unsafe { call!(self.timeline.context().enter()?, hipEventQuery(self.as_raw())) })?;
         if complete {
             self.timeline.complete_through(self.number);
         }
@@ -98,8 +96,9 @@ impl Event {
         self.raw.raw()
     }
 
-    fn is_known_complete(&self) -> bool {
-        self.timeline.has_completed(self.number)
+    /// Keeps the event's stream, which AMD's runtime looks at, unless the event is known to be complete.
+    fn pending(&self) -> Option<impl Sized> {
+        self.timeline.pending(self.number)
     }
 }
 

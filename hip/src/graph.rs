@@ -9,7 +9,7 @@ use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, hipStreamCaptureMode};
 use crate::driver::{Current, Raw, call, lock, output};
 use crate::order::{Access, Mode, Place, Resource, Stamps, Timeline, when_idle};
 use crate::queue::Used;
-use crate::{Device, Error, Priority, Queue, Result, Stream};
+use crate::{Device, Priority, Queue, Result, Stream};
 
 /// Recorded work, which [`Stream::replay`] enqueues in one call.
 ///
@@ -27,7 +27,7 @@ impl Device {
     /// Records what `record` puts on the queue, without running it.
     ///
     /// A replay reads and writes the same buffers, with their contents of that time. Other arguments are fixed now.
-    pub fn record<E: From<Error>>(&self, record: impl FnOnce(&Queue) -> Result<(), E>) -> Result<Graph, E> {
+    pub fn record(&self, record: impl FnOnce(&Queue) -> Result<()>) -> Result<Graph> {
         let mut capture = Capture::begin(self)?;
         record(&capture.queue)?;
         let template = Raw(capture.end()?);

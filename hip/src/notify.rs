@@ -57,11 +57,13 @@ impl Stream {
         let timeline = self.timeline.clone();
         let reached = timeline.enqueued();
         let job: Job = Box::new(move |status| {
-            let context = timeline.context();
-            let outcome = context.driver.check("the stream's work", Ok(status));
-            callback(
-                outcome.map(|()| timeline.complete_through(reached)).map_err(|error| error.on_device(context.index)),
-            );
+            if status == hipError_t::hipSuccess {
+                timeline.complete_through(reached);
+                return callback(Ok(()));
+            }
+            // Waiting fails in the same way, and brings the platform's report.
+            let bare = || Error::from_status(status, format_args!("the stream's work failed with error {}", status.0));
+            callback(timeline.wait(reached).and_then(|()| Err(bare().on_device(timeline.context().index))));
         });
         let notice = Box::into_raw(Box::new((outbox, job)));
         // SAFETY: `pass_on` takes the box, unless the call fails, and then the driver has not kept it.

@@ -36,7 +36,7 @@ impl Queue {
         Ok(unsafe { Buffer::new(resource, block.address.0, len) })
     }
 
-    /// A buffer of zeros.
+    /// A buffer of zeros. In a recording, it is each replay that zeroes it.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = self.alloc(len)?;
         self.fill(&mut buffer, T::zeroed())?;

@@ -133,6 +133,7 @@ impl Timeline {
             return Ok(());
         }
         let Some(_open) = other.pending(number) else { return Ok(()) };
+        other.context.usable()?;
         let mark = other.mark_after(number).map_or_else(|| other.mark(), Ok)?;
         // SAFETY: the caller keeps this stream open, and `mark` keeps the event.
         unsafe { call!(self.context.enter()?, hipStreamWaitEvent(self.raw.0, mark.event.raw(), 0))? };
@@ -141,7 +142,7 @@ impl Timeline {
     }
 
     /// Waits until the driver has operation `number`, and keeps the stream open. `None` if the operation has ended.
-    fn pending(&self, number: u64) -> Option<RwLockReadGuard<'_, ()>> {
+    pub fn pending(&self, number: u64) -> Option<RwLockReadGuard<'_, ()>> {
         // Its thread is between stamping and the end of one driver call. Taking its lock instead could deadlock.
         let mut yields = 0..100;
         while self.enqueued() < number {
@@ -190,13 +191,13 @@ impl Timeline {
         self.block(self.enqueued(), |current| unsafe { call!(current, hipStreamSynchronize(self.raw.0)) })
     }
 
-    fn block(&self, reached: u64, wait: impl FnOnce(Current<'_>) -> Result<()>) -> Result<()> {
-        let outcome = self.context.enter().and_then(wait);
+    fn block(&self, reached: u64, wait: impl Fn(Current<'_>) -> Result<()>) -> Result<()> {
+        let attempt = |wait: &dyn Fn(Current<'_>) -> Result<()>| self.context.enter_to_wait().and_then(wait);
+        let outcome = attempt(&wait);
         if let Err(error) = &outcome {
             // SAFETY: the call takes nothing.
-            let second_opinion =
-                self.context.enter().and_then(|current| unsafe { call!(current, hipDeviceSynchronize()) });
-            if second_opinion.is_err() {
+            let whole_device = |current: Current<'_>| unsafe { call!(current, hipDeviceSynchronize()) };
+            if attempt(&wait).or_else(|_| attempt(&whole_device)).is_err() {
                 self.context.poison(error);
                 return outcome;
             }

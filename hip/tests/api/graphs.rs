@@ -1,0 +1,81 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use hip::{Error, ErrorKind, Grid};
+
+use crate::common::*;
+
+#[test]
+fn recording_runs_nothing_and_each_replay_sees_fresh_contents() {
+    for bench in Bench::shuffled() {
+        let (Bench { stream, module, device, .. }, other) = (&bench, bench.device.stream().unwrap());
+        let axpy = module.kernel(kernels::axpy).unwrap();
+        let (mut x, mut sum) = (stream.zeros::<f32>(64).unwrap(), stream.zeros::<f32>(64).unwrap());
+        let graph = device.record(|queue| {
+            let mut scratch = queue.alloc(64)?;
+            queue.fill(&mut scratch, 0.5)?;
+            // SAFETY: all hold 64.
+            unsafe {
+                queue.launch(&axpy, Grid::new(1, 64)?, (2.0, &x, &mut scratch, 64))?;
+                queue.launch(&axpy, Grid::new(1, 64)?, (1.0, &scratch, &mut sum, 64))
+            }
+        });
+        let graph = graph.unwrap();
+        assert_eq!(stream.download(&sum).unwrap(), [0.0; 64]);
+        for (value, replayer) in [(1.0, &other), (10.0, stream), (100.0, &other)] {
+            stream.fill(&mut x, value).unwrap();
+            replayer.replay(&graph).unwrap();
+        }
+        drop(graph);
+        assert_eq!(stream.download(&sum).unwrap(), [223.5; 64]);
+    }
+}
+
+#[test]
+fn a_replay_that_conflicts_with_a_guard_is_refused() {
+    let Bench { stream, device, .. } = &Bench::new();
+    let (mut input, mut output) = (device.pinned::<u32>(4).unwrap(), device.pinned::<u32>(4).unwrap());
+    let mut between = stream.alloc(4).unwrap();
+    let graph = device
+        .record(|queue| queue.copy(&input, &mut between).and_then(|()| queue.copy(&between, &mut output)))
+        .unwrap();
+
+    let mut writing = input.write().unwrap();
+    writing.fill(6);
+    assert_fails(stream.replay(&graph), ErrorKind::Busy, "guard");
+    drop(writing);
+    let reading = output.read().unwrap();
+    assert_fails(stream.replay(&graph), ErrorKind::Busy, "guard");
+    assert_eq!(*reading, [0; 4]);
+    drop(reading);
+
+    let _both_only_read = input.read().unwrap();
+    stream.replay(&graph).unwrap();
+    assert_eq!(*output.read().unwrap(), [6; 4]);
+}
+
+#[test]
+fn a_buffer_split_after_recording_is_still_ordered() {
+    for bench in Bench::shuffled() {
+        let (from, mut to) = (bench.stream.upload(&ramp(128)).unwrap(), bench.stream.zeros(128).unwrap());
+        let record = |queue: &hip::Queue| -> hip::Result<()> {
+            bench.slow_copy(queue, &from, &mut to);
+            Ok(())
+        };
+        let graph = bench.device.record(record).unwrap();
+        let (tail, other) = (to.split_off(64).unwrap(), bench.device.stream().unwrap());
+        other.replay(&graph).unwrap();
+        assert_eq!(bench.stream.download(&tail).unwrap(), ramp(128)[64..]);
+    }
+}
+
+#[test]
+fn a_recording_that_fails_or_panics_leaves_nothing_behind() {
+    let Bench { stream, device, .. } = &Bench::on(simulated(machine(&["gfx1031"], 0)));
+    let before = snapshot(device);
+    let failed = device.record(|queue| queue.zeros::<u8>(9).and(Err(Error::new(ErrorKind::Other, "mine"))));
+    assert_fails(failed, ErrorKind::Other, "mine");
+    let panicking = || device.record(|queue| queue.zeros::<u8>(9).map(|_| panic!("while recording")));
+    assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());
+    stream.replay(&device.record(|_| Ok(())).unwrap()).unwrap();
+    assert_eq!(snapshot(device), before);
+}

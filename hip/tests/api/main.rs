@@ -1,0 +1,12 @@
+//! The public API, on the platform that `HIP_PLATFORM` names, or else on the simulator.
+
+mod common;
+mod devices;
+mod errors;
+mod graphs;
+mod hazards;
+mod host_memory;
+mod interop;
+mod launch;
+mod memory;
+mod streams;
