@@ -2,6 +2,7 @@
 
 mod bindings;
 mod kernels;
+mod on_rocm;
 mod opcodes;
 
 use std::error::Error;
@@ -13,8 +14,12 @@ use clap::{ArgMatches, Command};
 type Outcome = Result<ExitCode, Box<dyn Error>>;
 type Job = (fn() -> Command, fn(&ArgMatches) -> Outcome);
 
-const JOBS: &[Job] =
-    &[(bindings::command, bindings::run), (opcodes::command, opcodes::run), (kernels::command, kernels::run)];
+const JOBS: &[Job] = &[
+    (bindings::command, bindings::run),
+    (on_rocm::command, on_rocm::run),
+    (opcodes::command, opcodes::run),
+    (kernels::command, kernels::run),
+];
 
 fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask sits in the workspace")
