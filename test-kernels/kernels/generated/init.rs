@@ -4,8 +4,6 @@
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub static CODE: ::hip::Code = ::hip::Code::from_static(::core::include_bytes!("init.hipk"));
 
-// the kernel `_GLOBAL__sub_I_init.hip` has no signature: the object for gfx8 has no debug information on it
-
 /// `read_initialised(out)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const read_initialised: ::hip::Signature<'static, (::hip::InOut<u32>,)> = ::hip::Signature::new("read_initialised");
