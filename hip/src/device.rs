@@ -9,7 +9,7 @@ use hip_object::Target;
 use hip_sys::{Table, hipError_t};
 
 use crate::driver::{Context, call, lock, output};
-use crate::memory::Cache;
+use crate::memory::{Cache, Staging, StagingArea};
 use crate::notify::Notifier;
 use crate::{Code, ErrorKind, Platform, Properties, Result, Runtime};
 
@@ -26,22 +26,25 @@ struct Shared {
     context: Arc<Context>,
     properties: Properties,
     cache: Cache,
+    staging: Staging,
     notifier: Notifier,
     /// The devices whose memory this one may touch.
     peers: Mutex<Vec<usize>>,
 }
 
 impl Device {
-    pub(crate) fn open(context: Context) -> Result<Self> {
+    pub(crate) fn open(context: Context, area: &StagingArea) -> Result<Self> {
         let properties = Properties::read(&context)?;
         // On the simulator a cache would hide stray accesses.
         let cache_limit = if context.driver.platform == Platform::Sim { 0 } else { properties.total_memory / 4 };
         let context = Arc::new(context);
         let cache = Cache::new(context.clone(), cache_limit);
+        let staging = Staging::new(area, context.driver.platform);
         Ok(Self(Arc::new(Shared {
             context,
             properties,
             cache,
+            staging,
             notifier: Notifier::default(),
             peers: Mutex::default(),
         })))
@@ -140,6 +143,10 @@ impl Device {
     #[inline]
     pub(crate) fn cache(&self) -> &Cache {
         &self.0.cache
+    }
+
+    pub(crate) fn staging(&self) -> &Staging {
+        &self.0.staging
     }
 
     pub(crate) fn notifier(&self) -> &Notifier {

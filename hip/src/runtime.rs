@@ -10,6 +10,7 @@ use hip_sys::{Library, Table, hipError_t};
 use once_cell::sync::OnceCell;
 
 use crate::driver::{Context, Driver, call, output};
+use crate::memory::StagingArea;
 use crate::{Code, Device, Error, ErrorKind, Platform, Result, diagnosis};
 
 /// An open implementation of HIP, with its devices. Clones are the same runtime.
@@ -93,8 +94,8 @@ impl Runtime {
             Err(Some(hipError_t::hipErrorNoDevice | hipError_t::hipErrorInvalidDevice)) => 0,
             _ => count?,
         };
-        let driver = Arc::new(driver);
-        let open = |(index, ordinal)| Device::open(Context::new(driver.clone(), ordinal, index));
+        let (driver, staging) = (Arc::new(driver), StagingArea::default());
+        let open = |(index, ordinal)| Device::open(Context::new(driver.clone(), ordinal, index), &staging);
         let (devices, failures): (Vec<_>, Vec<_>) =
             ordinals.unwrap_or(0..count).enumerate().map(open).partition(Result::is_ok);
         // One GPU that cannot be described must not take the others with it.

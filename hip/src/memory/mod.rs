@@ -8,6 +8,7 @@ mod fill;
 mod host;
 mod managed;
 mod pool;
+mod staging;
 mod transfer;
 mod view;
 
@@ -18,6 +19,7 @@ pub use copy::Rectangle;
 pub use host::{Pinned, ReadGuard, RegisterError, WriteGuard};
 pub use managed::{Advice, Location, Managed};
 pub use pool::Pool;
+pub(crate) use staging::{Staging, StagingArea};
 pub(crate) use view::Region;
 pub use view::{View, ViewMut};
 

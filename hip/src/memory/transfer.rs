@@ -39,6 +39,7 @@ impl Stream {
         let mut contents = bytemuck::try_zeroed_vec(source.len()).map_err(|()| {
             Error::new(ErrorKind::OutOfMemory, format_args!("no host memory for {} bytes", source.0.bytes()))
         })?;
+        self.device().staging().prepare(bytemuck::cast_slice_mut(&mut contents));
         self.download_into(source, &mut contents)?;
         Ok(contents)
     }
@@ -84,9 +85,15 @@ impl Stream {
         if extent.is_empty() {
             return Ok(());
         }
-        let mut attempted = false;
+        let (device, mut attempted) = (self.device(), false);
         let enqueued = self.submit(access.into_iter(), |current, stream| {
             attempted = true;
+            if let Extent::Linear(bytes) = extent
+                // SAFETY: as the caller promises.
+                && let Some(staged) = unsafe { device.staging().copy(device.context(), stream, ends, bytes, kind) }
+            {
+                return staged;
+            }
             // SAFETY: as the caller promises, given the wait below.
             unsafe { extent.enqueue(current, stream, ends, kind) }
         });

@@ -9,4 +9,5 @@ mod host_memory;
 mod interop;
 mod launch;
 mod memory;
+mod staging;
 mod streams;
