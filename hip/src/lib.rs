@@ -22,6 +22,7 @@ mod order;
 mod platform;
 mod properties;
 mod queue;
+pub mod rtc;
 mod runtime;
 mod stream;
 

@@ -9,5 +9,6 @@ mod host_memory;
 mod interop;
 mod launch;
 mod memory;
+mod rtc;
 mod staging;
 mod streams;

@@ -1,0 +1,99 @@
+//! The headers in memory: the program's own, and ours, which make one source work with both compilers.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::includes;
+use crate::{Error, Result};
+
+/// Texts by their paths.
+pub type Headers = BTreeMap<String, String>;
+
+const RUNTIME: &str = "hip/hip_runtime.h";
+const HALF: &str = "hip/hip_fp16.h";
+
+/// What hipRTC gets for a header of the C library. Before HIP 7 the system's clash with its built-in types.
+const HIPRTC_LIBC: &str = "#if HIP_VERSION_MAJOR >= 7 && __has_include_next(<NAME>)\n#include_next <NAME>\n#endif\n";
+
+/// The options that include what hipRTC has built in.
+pub fn preinclude(nvidia: bool) -> Vec<String> {
+    match nvidia {
+        true => vec![format!("--pre-include={RUNTIME}"), format!("--pre-include={HALF}")],
+        false => vec!["-include".into(), RUNTIME.into()],
+    }
+}
+
+/// Our headers. One of the C library gives way to a file of that name in the program's `folders`.
+pub fn ours(nvidia: bool, folders: &[PathBuf]) -> Headers {
+    let needed = hip_headers::HIP.iter().filter(|(path, _)| !path.starts_with("hip/detail/amd"));
+    let mut headers = Headers::from_iter(needed.map(|(path, text)| (path.to_string(), tidy(text))));
+    if !nvidia {
+        headers.insert(RUNTIME.into(), tidy("#include <hip/detail/hiprtc.h>"));
+        headers.insert(HALF.into(), tidy(""));
+    }
+    for name in hip_headers::libc_names().filter(|name| !folders.iter().any(|folder| folder.join(name).is_file())) {
+        let text = if nvidia { hip_headers::NVRTC_LIBC.into() } else { HIPRTC_LIBC.replace("NAME", &name) };
+        headers.insert(name, text);
+    }
+    with_full_paths(&headers)
+}
+
+/// The program's headers, checked and tidied.
+pub fn theirs(given: &Headers) -> Result<Headers> {
+    let mut headers = Headers::new();
+    for (path, text) in given {
+        // hipRTC writes each header to a file under that path.
+        let inside = resolve("", path).filter(|inside| !inside.is_empty() && !path.starts_with(['/', '\\']));
+        let outside = || Error::invalid(format_args!("a header's path must be relative, and not lead out: {path:?}"));
+        headers.insert(inside.ok_or_else(outside)?, tidy(text));
+    }
+    Ok(with_full_paths(&headers))
+}
+
+/// Text as both compilers take it: NVRTC refuses a byte order mark, and an empty header crashes hipRTC.
+pub fn tidy(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if text.ends_with('\n') { text } else { text + "\n" }
+}
+
+/// A name under which hipRTC can write the source to a file.
+pub fn file_name(path: &str) -> String {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or_default().trim_start_matches(['.', '-']);
+    let plain = |c: char| if c.is_alphanumeric() || ".-+ ".contains(c) { c } else { '_' };
+    if name.is_empty() { "program.hip".into() } else { name.chars().take(48).map(plain).collect() }
+}
+
+/// The path that `name` means inside `folder`, unless it leaves the root.
+fn resolve(folder: &str, name: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(name.split(['/', '\\'])) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ if part.contains(':') => return None,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// NVRTC finds a header in memory only by its whole path, so one that is named as a neighbour is spelled out.
+fn with_full_paths(headers: &Headers) -> Headers {
+    headers.iter().map(|(path, text)| (path.clone(), spell_out(path, text, headers))).collect()
+}
+
+fn spell_out(path: &str, text: &str, headers: &Headers) -> String {
+    let folder = path.rsplit_once('/').unwrap_or_default().0;
+    let mut quoted =
+        Vec::from_iter(includes::names(text).flatten().filter(|range| text[range.start..].starts_with('"')));
+    quoted.sort_by_key(|range| range.start);
+    let (mut result, mut done) = (String::new(), 0);
+    for range in quoted {
+        let full = resolve(folder, &text[range.start + 1..range.end - 1]);
+        if let Some(full) = full.filter(|full| range.start >= done && headers.contains_key(full)) {
+            result += &format!("{}<{full}>", &text[done..range.start]);
+            done = range.end;
+        }
+    }
+    result + &text[done..]
+}

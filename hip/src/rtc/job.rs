@@ -1,0 +1,253 @@
+//! Exactly what the compiler is given, and what it gives back.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use hip_object::Target;
+use sha2::{Digest, Sha256};
+
+use super::cache::Key;
+use super::headers::Headers;
+use super::includes::Search;
+use super::{Program, headers, options};
+use crate::{Error, Result};
+
+/// Variables whose words AMD's compiler adds to the options.
+const OPTION_VARIABLES: [&str; 3] =
+    ["HIPRTC_COMPILE_OPTIONS_APPEND", "HIPRTC_LINK_OPTIONS_APPEND", "AMD_COMGR_DRIVER_OPTIONS_APPEND"];
+/// Variables that add to clang's search for headers.
+const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
+/// The other variables that change what AMD's compiler produces.
+const OTHER_VARIABLES: [&str; 6] =
+    ["GPU_ENABLE_WGP_MODE", "ROCM_PATH", "HIP_PATH", "LLVM_PATH", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"];
+
+pub struct Job {
+    pub name: String,
+    pub source: String,
+    our_headers: Headers,
+    their_headers: Headers,
+    pub options: Vec<String>,
+    pub name_expressions: Vec<String>,
+    environment: BTreeMap<&'static str, OsString>,
+    /// Each folder in which an included file may be found, or `None` if the options may bring in other files.
+    search_path: Option<Vec<PathBuf>>,
+}
+
+impl Job {
+    /// Checks and tidies a program. The option that names the target is left to the caller.
+    pub fn new(program: &Program, target: Target) -> Result<Self> {
+        Self::with_variables(program, target, |name| env::var_os(name))
+    }
+
+    fn with_variables(program: &Program, target: Target, variable: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
+        let nvidia = target.is_nvidia();
+        let names = OPTION_VARIABLES.into_iter().chain(INCLUDE_VARIABLES).chain(OTHER_VARIABLES);
+        let environment: BTreeMap<_, _> =
+            names.filter(|_| !nvidia).filter_map(|name| Some((name, variable(name)?))).collect();
+
+        let mut given = options::tidy(&program.options);
+        given.iter().try_for_each(|option| options::check(option, nvidia))?;
+        for folder in &program.include_dirs {
+            let text =
+                folder.to_str().ok_or_else(|| Error::invalid(format!("the folder {folder:?} is not Unicode")))?;
+            given.push(format!("-I{}", if text.is_empty() { "." } else { text }));
+        }
+        given.extend(options::tidy(&program.unchecked_options));
+
+        let mut appended = Vec::new();
+        for (name, words) in environment.iter().filter(|(name, _)| OPTION_VARIABLES.contains(name)) {
+            for option in words.to_string_lossy().split_whitespace() {
+                options::check_appended(option, name)?;
+                appended.push(option.to_owned());
+            }
+        }
+
+        let mut folders = options::folders(given.iter().chain(&appended));
+        let our_headers = headers::ours(nvidia, &folders);
+        if nvidia {
+            // NVRTC takes the source to be a file in the current folder.
+            folders.push(".".into());
+        } else {
+            let lists = INCLUDE_VARIABLES.iter().filter_map(|name| environment.get(name));
+            folders.extend(lists.flat_map(env::split_paths));
+            folders.extend(["/usr/local/include", "/usr/include"].map(PathBuf::from));
+        }
+        let is_known = !given.iter().chain(&appended).any(|option| options::may_name_files(option));
+
+        let mut options = headers::preinclude(nvidia);
+        options.extend(given.iter().all(|option| !options::is_standard(option)).then(|| "-std=c++17".into()));
+        options.extend(given);
+
+        let name_expressions = Vec::from_iter(program.name_expressions.iter().cloned());
+        if let Some(bad) = name_expressions.iter().find(|text| !could_be_a_name(text)) {
+            return Err(Error::invalid(format!("the name expression {bad:?} is not a C++ name on one line")));
+        }
+
+        Ok(Self {
+            name: headers::file_name(&program.name),
+            source: headers::tidy(&program.source),
+            our_headers,
+            their_headers: headers::theirs(&program.headers)?,
+            options,
+            name_expressions,
+            environment,
+            search_path: is_known.then_some(folders),
+        })
+    }
+
+    /// The path and the text of each header in memory.
+    pub fn headers(&self) -> BTreeMap<&String, &String> {
+        self.our_headers.iter().chain(&self.their_headers).collect()
+    }
+
+    /// A hash of all that affects the output, or `None` if that cannot be known.
+    pub fn key(&self, compiler: &str) -> Option<Key> {
+        let texts = [&self.source].into_iter().chain(self.their_headers.values()).chain(&self.options);
+        let search = Search { folders: self.search_path.as_ref()?, hidden: &self.our_headers };
+        let files = search.files(texts.map(String::as_str))?;
+
+        let mut hash = Sha256::new();
+        let mut section = |parts: &mut dyn Iterator<Item = &[u8]>| {
+            for part in parts {
+                hash.update((part.len() as u64).to_le_bytes());
+                hash.update(part);
+            }
+            hash.update(u64::MAX.to_le_bytes());
+        };
+        section(&mut [compiler, &self.name, &self.source].into_iter().map(str::as_bytes));
+        section(&mut self.options.iter().map(String::as_bytes));
+        section(&mut self.name_expressions.iter().map(String::as_bytes));
+        section(&mut self.headers().into_iter().flat_map(|(path, text)| [path.as_bytes(), text.as_bytes()]));
+        section(&mut self.environment.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_encoded_bytes()]));
+        section(&mut files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_encoded_bytes(), bytes]));
+        Some(hash.finalize().into())
+    }
+}
+
+/// hipRTC pastes a name expression into a string literal, after cutting it at brackets that it takes to be paired.
+fn could_be_a_name(text: &str) -> bool {
+    let count = |bracket| text.matches(bracket).count();
+    !text.is_empty() && !text.contains(['\n', '\r', '"']) && count('(') == count(')')
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Output {
+    pub code: Vec<u8>,
+    pub log: String,
+    /// One for each name expression.
+    pub lowered_names: Vec<String>,
+}
+
+impl Output {
+    /// The names a line each, a NUL, the log, a NUL, and the code. The texts came from C, so they hold no NUL.
+    pub fn encode(&self) -> Vec<u8> {
+        [self.lowered_names.join("\n").as_bytes(), self.log.as_bytes(), &self.code].join(&0)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let mut parts = bytes.splitn(3, |&byte| byte == 0);
+        let lowered_names = str::from_utf8(parts.next()?).ok()?.lines().map(String::from).collect();
+        let log = str::from_utf8(parts.next()?).ok()?.into();
+        Some(Self { code: parts.next()?.into(), log, lowered_names })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+    use std::fs;
+
+    use super::*;
+
+    fn job(program: &Program, variables: &[(&str, &str)]) -> Result<Job> {
+        let variable = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());
+        Job::with_variables(program, "gfx1030".parse().unwrap(), variable)
+    }
+
+    fn key(program: &Program) -> Option<Key> {
+        job(program, &[]).unwrap().key("compiler")
+    }
+
+    #[test]
+    fn every_input_changes_the_key() {
+        let base = || Program::new("int a;");
+        let programs = [
+            base(),
+            Program::new("int b;"),
+            base().name("other.hip"),
+            base().header("a.h", ""),
+            base().header("a.h", "int c;"),
+            base().header("b.h", ""),
+            base().define("A", 1),
+            base().define("A", 2),
+            base().option("-DA").option("-UA"),
+            base().option("-UA").option("-DA"),
+            base().option("-DA-UA"),
+            base().name_expression("a"),
+            base().include_dir("a/include"),
+        ];
+        let mut keys = Vec::from_iter(programs.iter().map(key));
+        keys.push(job(&base(), &[]).unwrap().key("another compiler"));
+        keys.push(job(&base(), &[("HIPRTC_COMPILE_OPTIONS_APPEND", "-O1")]).unwrap().key("compiler"));
+        assert_eq!(HashSet::<_>::from_iter(keys.iter().flatten()).len(), keys.len());
+    }
+
+    #[test]
+    fn how_the_text_was_saved_does_not_change_the_key() {
+        let clean = Program::new("int a;\nint b;\n").header("d/a.h", "int c;\n").option("-g");
+        let saved =
+            Program::new("\u{feff}int a;\r\nint b;").header(r".\d\a.h", "\u{feff}int c;\r\n").option(" -g ").option("");
+        assert_eq!(key(&saved).unwrap(), key(&clean).unwrap());
+    }
+
+    #[test]
+    fn files_on_disk_are_part_of_the_key() {
+        let root = tempfile::tempdir().unwrap();
+        let write = |path: &str, text: &str| {
+            let path = root.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        };
+        let program = Program::new("#include <lib/a.h>\n#if __has_include(\"maybe.h\")\n#endif")
+            .include_dir(root.path().join("first"))
+            .option(format!("-I{}", root.path().join("second one").display()));
+        let mut keys = HashSet::new();
+        for (path, text) in [
+            ("second one/lib/a.h", "#include \"b.h\"\n#include \"../lib/a.h\""),
+            ("second one/lib/b.h", "1"),
+            ("second one/lib/b.h", "2"),
+            ("first/lib/a.h", "hides the other"),
+            ("first/maybe.h", ""),
+        ] {
+            write(path, text);
+            assert!(keys.insert(key(&program).unwrap()), "{path} went unnoticed");
+        }
+        write("first/unused.h", "");
+        assert!(keys.contains(&key(&program).unwrap()));
+    }
+
+    #[test]
+    fn a_program_with_unknown_inputs_has_no_key() {
+        assert_eq!(key(&Program::new("#include HEADER")), None);
+        assert_eq!(key(&Program::new("").define("NOW", "__TIME__")), None);
+        assert_eq!(key(&Program::new("").option("-include").option("a.h")), None);
+        assert_eq!(key(&Program::new("").option("--rocm-device-lib-path=/libraries")), None);
+    }
+
+    #[test]
+    fn a_target_in_the_environment_is_refused_by_name() {
+        let variables = [("HIPRTC_COMPILE_OPTIONS_APPEND", "-g -DA=--offload-arch=gfx999")];
+        let error = job(&Program::new(""), &variables).err().unwrap().to_string();
+        assert!(error.contains("HIPRTC_COMPILE_OPTIONS_APPEND") && error.contains("gfx999"), "{error}");
+    }
+
+    #[test]
+    fn output_is_decoded_as_it_was_encoded() {
+        for lowered_names in [vec![], vec!["_Z1a".into(), "b".into()]] {
+            let output = Output { code: vec![0, 1, 0, 10], log: "one\ntwo\n".into(), lowered_names };
+            assert_eq!(Output::decode(&output.encode()), Some(output));
+        }
+    }
+}
