@@ -22,6 +22,7 @@ FOR_EACH_LAYOUT(GEMM, Fma, f32, 64, 128, 1)
 
 #define TENSOR_CORE_GEMMS(T)                     \
     FOR_EACH_LAYOUT(GEMM, Wgmma, T, 128, 256, 2) \
+    FOR_EACH_LAYOUT(GEMM, Wgmma, T, 128, 192, 1) \
     FOR_EACH_LAYOUT(GEMM, Wgmma, T, 128, 128, 1) \
     FOR_EACH_LAYOUT(GEMM, Wgmma, T, 128, 64, 1)
 

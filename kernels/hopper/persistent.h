@@ -20,7 +20,8 @@ struct Task {
     u32 split, first_step, steps;
 };
 
-template <template <class, Order, Order, int, int> class UnitOf, class T, Order A, Order B, int ROWS, int COLUMNS, int CLUSTER>
+template <template <class, Order, Order, int, int> class UnitOf, class T, Order A, Order B, int ROWS, int COLUMNS,
+          int CLUSTER>
 struct Persistent {
     using Unit = UnitOf<T, A, B, ROWS, COLUMNS>;
     using Ring = ::Ring<T, ROWS, COLUMNS, CLUSTER>;
@@ -49,8 +50,10 @@ struct Persistent {
     INLINE void produce(Ring& ring, const TensorMap& a, const TensorMap& b) const {
         typename Ring::Cursor at;
         for_each_task([&](Task task) {
+            // The lower tile of a cluster may lie wholly below C.
+            Place room = {result.c.rows - min(task.corner.row, result.c.rows), result.c.columns - task.corner.column};
             ROLLED for (u32 step = 0; step < task.steps; step++, at.advance()) {
-                ring.template fill<A, B>(at, a, b, task.corner, (task.first_step + step) * Panel<T>::SIDE);
+                ring.template fill<A, B>(at, a, b, task.corner, room, (task.first_step + step) * Panel<T>::SIDE);
             }
         });
         ring.drain(at);

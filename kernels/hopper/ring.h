@@ -99,18 +99,21 @@ template <class T, int ROWS, int COLUMNS, int CLUSTER> struct Ring {
         else asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
     }
 
+    // `room` is the rows and columns that C has from `corner` on. Panels beyond them are slow to fill with zeros, and
+    // feed only sums that are thrown away, so they are left as they are.
     template <Order A, Order B>
-    INLINE void fill(Cursor at, const TensorMap& a, const TensorMap& b, Place corner, u32 k) {
+    INLINE void fill(Cursor at, const TensorMap& a, const TensorMap& b, Place corner, Place room, u32 k) {
         Stage& stage = stages[at.stage];
         Barrier& done = full[at.stage];
+        u32 down = divide_up(min(room.row, u32(ROWS)), SIDE), across = divide_up(min(room.column, u32(COLUMNS)), SIDE);
         empty[at.stage].wait(at.lap ^ 1);
-        done.arrive_expecting(sizeof(Stage));
-        UNROLL for (int i = 0; i < ROWS / SIDE; i++) {
-            copy_panel<A, 1>(&stage.a[i], a, corner.row + i * SIDE, k, done);
+        done.arrive_expecting((down + across) * sizeof(Panel<T>));
+        UNROLL for (u32 i = 0; i < ROWS / SIDE; i++) {
+            if (i < down) copy_panel<A, 1>(&stage.a[i], a, corner.row + i * SIDE, k, done);
         }
-        UNROLL for (int i = 0; i < COLUMNS / SIDE; i += CLUSTER) {
-            u32 panel = i + blockIdx.x % CLUSTER;
-            copy_panel<B, CLUSTER>(&stage.b[panel], b, corner.column + panel * SIDE, k, done);
+        UNROLL for (u32 first = 0; first < COLUMNS / SIDE; first += CLUSTER) {
+            u32 i = first + blockIdx.x % CLUSTER;
+            if (i < across) copy_panel<B, CLUSTER>(&stage.b[i], b, corner.column + i * SIDE, k, done);
         }
     }
 

@@ -7,12 +7,14 @@
 #define SUMS_16(i) SUMS_4(i), SUMS_4(i + 4), SUMS_4(i + 8), SUMS_4(i + 12)
 #define SUMS_32(i) SUMS_16(i), SUMS_16(i + 16)
 #define SUMS_64(i) SUMS_32(i), SUMS_32(i + 32)
+#define SUMS_96(i) SUMS_64(i), SUMS_32(i + 64)
 #define SUMS_128(i) SUMS_64(i), SUMS_64(i + 64)
 
 #define TEN(tens) ",%" #tens "0,%" #tens "1,%" #tens "2,%" #tens "3,%" #tens "4" \
                   ",%" #tens "5,%" #tens "6,%" #tens "7,%" #tens "8,%" #tens "9"
 #define NAMES_32 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9" TEN(1) TEN(2) ",%30,%31"
 #define NAMES_64 NAMES_32 ",%32,%33,%34,%35,%36,%37,%38,%39" TEN(4) TEN(5) ",%60,%61,%62,%63"
+#define NAMES_96 NAMES_64 ",%64,%65,%66,%67,%68,%69" TEN(7) TEN(8) ",%90,%91,%92,%93,%94,%95"
 #define NAMES_128 NAMES_64 ",%64,%65,%66,%67,%68,%69" TEN(7) TEN(8) TEN(9) TEN(10) TEN(11) \
                   ",%120,%121,%122,%123,%124,%125,%126,%127"
 
@@ -47,6 +49,8 @@ template <class T, Order A, Order B, int ROWS, int COLUMNS> struct Wgmma {
             WGMMA(64, 32, "%32, %33", "%34", "%35, %36");
         } else if constexpr (COLUMNS == 128) {
             WGMMA(128, 64, "%64, %65", "%66", "%67, %68");
+        } else if constexpr (COLUMNS == 192) {
+            WGMMA(192, 96, "%96, %97", "%98", "%99, %100");
         } else {
             WGMMA(256, 128, "%128, %129", "%130", "%131, %132");
         }
@@ -95,7 +99,7 @@ template <class T, Order A, Order B, int ROWS, int COLUMNS> struct Wgmma {
         if (result.beta != 0 || !c.template rows_align<8>()) return false;
         u32 top = corner.row + warp * Patch::ROWS;
         if (top + Patch::ROWS > c.rows || corner.column + COLUMNS > c.columns) return false;
-        constexpr int WIDTH = COLUMNS < 128 ? COLUMNS : 128, LANES_PER_ROW = WIDTH / 8;
+        constexpr int WIDTH = COLUMNS % 128 ? 64 : 128, LANES_PER_ROW = WIDTH / 8;
         UNROLL for (int left = 0; left < COLUMNS; left += WIDTH) {
             UNROLL for (int column = 0; column < WIDTH; column += 16) {
                 const float* from = &sums[(left + column) / 2];
