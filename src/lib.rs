@@ -1,1 +1,40 @@
-//! GEMM for every AMD GPU.
+//! Matrix multiplication for every AMD GPU, and for NVIDIA's, written on the public API of [`hip`] alone.
+//!
+//! [`Gemm`] computes `C = alpha * A * B + beta * C` in `f32`, [`f16`](hip::f16) or [`bf16`](hip::bf16). The kernels
+//! are compiled already, and use whichever matrix unit the GPU has.
+//!
+//! ```
+//! use hip_kernels::{Gemm, Matrix};
+//!
+//! # let runtime = hip::Runtime::open(hip::Platform::Sim)?;
+//! let gpu = runtime.best_for(hip_kernels::code())?;
+//! let gemm = Gemm::<f32>::new(&gpu)?;
+//!
+//! let stream = gpu.stream()?;
+//! let buffer = stream.upload(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+//! let mut c = stream.zeros(4)?;
+//! let a = Matrix::row_major(&buffer, 2, 3);
+//! gemm.run(&stream, 1.0, a, a.transposed(), 0.0, Matrix::row_major(&mut c, 2, 2))?;
+//! assert_eq!(stream.download(&c)?, [14.0, 32.0, 32.0, 77.0]);
+//! # Ok::<(), hip::Error>(())
+//! ```
+
+mod element;
+mod gemm;
+mod hopper;
+mod matrix;
+mod product;
+mod tiled;
+
+mod kernels {
+    hip::include_kernels!("gemm");
+}
+
+pub use element::Element;
+pub use gemm::Gemm;
+pub use matrix::{MAX_DIMENSION, Matrix};
+
+/// The compiled kernels, for [`hip::Device::best_for`] and [`hip::Device::choose`].
+pub fn code() -> &'static hip::Code {
+    &kernels::CODE
+}

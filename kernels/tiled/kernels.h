@@ -1,21 +1,23 @@
 // The tiled GEMM, for every GPU. The body is the same on all; the target decides which unit multiplies.
-#include "tiled/vector.h"
+#pragma once
+#include "vector.h"
 
 template <class T> struct UnitFor : VectorUnit<Fma> {};
 
 #if __has_builtin(__builtin_amdgcn_mfma_f32_16x16x4f32)
-#include "tiled/mfma.h"
+#include "mfma.h"
 template <> struct UnitFor<f32> : MatrixUnit<Mfma<f32>> {};
 template <> struct UnitFor<f16> : MatrixUnit<Mfma<f16>> {};
 template <> struct UnitFor<bf16> : MatrixUnit<Mfma<bf16>> {};
-#elif __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32) || __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12)
-#include "tiled/wmma.h"
+#elif __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32) || \
+    __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12)
+#include "wmma.h"
 template <> struct UnitFor<f16> : MatrixUnit<Wmma<f16>> {};
 template <> struct UnitFor<bf16> : MatrixUnit<Wmma<bf16>> {};
 #elif __has_builtin(__builtin_amdgcn_fdot2)
 template <> struct UnitFor<f16> : VectorUnit<Dot2> {};
 #elif __CUDA_ARCH__ >= 800
-#include "tiled/mma.h"
+#include "mma.h"
 template <> struct UnitFor<f16> : MatrixUnit<Mma<f16>> {};
 template <> struct UnitFor<bf16> : MatrixUnit<Mma<bf16>> {};
 #endif
@@ -54,7 +56,7 @@ constexpr int OCCUPANCY = 2;
 
 // One block for each tile of C.
 #define GEMM(layout, A, B, T)                                                                                      \
-    extern "C" __global__ void __launch_bounds__(THREADS, OCCUPANCY)                                                       \
+    extern "C" __global__ void __launch_bounds__(THREADS, OCCUPANCY)                                               \
         gemm_##T##_##layout(const T* a, u64 a_stride, const T* b, u64 b_stride, T* c, u64 c_stride, u32 m, u32 n,  \
                             u32 k, float alpha, float beta) {                                                      \
         tiled_gemm<T, A, B>(a, a_stride, b, b_stride, {{c, c_stride, m, n}, alpha, beta}, k);                      \

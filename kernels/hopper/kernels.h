@@ -1,7 +1,8 @@
 // GEMM for NVIDIA's Hopper. src/hopper/plan.rs lists the same tiles, and chooses among them.
-#include "hopper/fma.h"
-#include "hopper/passes.h"
-#include "hopper/wgmma.h"
+#pragma once
+#include "fma.h"
+#include "passes.h"
+#include "wgmma.h"
 
 #define CLUSTER_1
 #define CLUSTER_2 __cluster_dims__(2, 1, 1)
