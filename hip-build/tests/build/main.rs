@@ -1,0 +1,10 @@
+//! hip-build as a build script sees it. The tests that always run use a shell script in place of clang.
+#![cfg(unix)]
+
+mod committed;
+mod compilers;
+mod outside;
+mod settings;
+mod signatures;
+mod support;
+mod targets;
