@@ -137,7 +137,8 @@ impl AmdCompiler {
         command.arg(joined("--rocm-path=", &headers.prefix)).arg(joined("--hip-path=", &headers.prefix));
         command.arg(format!("--hip-version={major}.{minor}.{patch}"));
         // clang puts them last, where a distribution's older HIP in /usr/include would hide them.
-        if headers.prefix != Path::new("/usr") && headers.prefix != Path::new("/") {
+        // A folder with the C library in it must stay last.
+        if !headers.prefix.join("include/stdio.h").exists() {
             command.arg("-isystem").arg(headers.prefix.join("include"));
         }
         // Headers before HIP 7 need a macro that clang 22 no longer defines.

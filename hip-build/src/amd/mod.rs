@@ -100,14 +100,16 @@ impl Clang {
         let banner = ask(found_as, &["--version"])?;
         let version = banner.split_once("clang version ").and_then(|(_, rest)| rest.split_whitespace().next());
         let version = version.ok_or("it is neither clang nor a hipcc that runs clang")?.to_string();
+        let major = numbers(&version).first().copied().unwrap_or(0);
 
         // hipcc passes its arguments through a shell, and adds targets of its own. So the clang behind it is run.
         let mut path = found_as.to_path_buf();
         if found_as.file_name().is_some_and(|name| name.to_string_lossy().starts_with("hipcc")) {
             let folder = banner.lines().find_map(|line| line.strip_prefix("InstalledDir: ")).map(str::trim);
-            let clang = folder.and_then(|folder| {
-                ["clang++", "clang"].iter().find_map(|name| host.programs(folder.as_ref(), name).pop())
-            });
+            // In /usr/bin, the clang with no number may be another release.
+            let names = [format!("clang-{major}"), "clang++".into(), "clang".into()];
+            let clang =
+                folder.and_then(|folder| names.iter().find_map(|name| host.programs(folder.as_ref(), name).pop()));
             path = clang.ok_or("it does not say where its clang is")?;
         }
 
@@ -120,7 +122,7 @@ impl Clang {
         }
         // clang repeats the bare name of a program that it does not find.
         if matches!(ask(&path, &["-print-prog-name=lld"]).as_deref(), Ok("lld")) {
-            return Err(format!("it has no linker; install lld {}", numbers(&version).first().unwrap_or(&0)));
+            return Err(format!("it has no linker; install lld {major}"));
         }
         Ok(Self { found_as: found_as.into(), path, version, processors })
     }

@@ -223,6 +223,8 @@ fn base(entry: &Entry) -> Option<Type> {
 fn well_known(name: &str, size: u64) -> Option<Type> {
     Some(match name {
         "char" => Type::scalar("::core::ffi::c_char", 1),
+        // These may be defined through the next two.
+        "uint64_t" | "int64_t" => Type::integer(name == "int64_t", 8),
         "size_t" => Type::scalar("usize", 8),
         "ptrdiff_t" => Type::scalar("isize", 8),
         "__half" => Type::scalar("::hip::f16", 2),

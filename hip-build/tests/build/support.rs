@@ -102,7 +102,7 @@ pub fn with_nvcc(build: &mut Build) -> &mut Build {
 
 /// Debian's hipcc looks for its clang beside itself unless it is told.
 pub fn with_hipcc(build: &mut Build) -> &mut Build {
-    build.env("HIPCXX", tool("hipcc-5.2.3/usr/bin/hipcc")).env("HIP_CLANG_PATH", "/usr/bin")
+    build.env("HIPCXX", tool("hipcc/usr/bin/hipcc")).env("HIP_CLANG_PATH", "/usr/bin")
 }
 
 pub fn with_hip_7_headers(build: &mut Build) -> &mut Build {

@@ -5,7 +5,11 @@
 
 namespace hip_rs {
 struct WaveSize {
+#if __has_builtin(__builtin_amdgcn_wavefrontsize)
     __device__ __forceinline__ operator int() const { return __builtin_amdgcn_wavefrontsize(); }
+#else
+    __device__ __forceinline__ operator int() const { return __AMDGCN_WAVEFRONT_SIZE; }
+#endif
 };
 } // namespace hip_rs
 

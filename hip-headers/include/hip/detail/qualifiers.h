@@ -10,6 +10,10 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __grid_constant__
+#if !__has_feature(cuda_noinline_keyword)
+// The C++ library of newer compilers writes `__attribute__((__noinline__))`, which an empty macro leaves valid.
+#define __noinline__
+#endif
 
 // As in HIP, the second bound counts waves per execution unit.
 #define HIP_RS_BOUNDS(threads, waves, ...) \
