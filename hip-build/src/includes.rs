@@ -1,6 +1,6 @@
 //! Which files a compile read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -24,29 +24,35 @@ pub(crate) fn from_rule(rule: &str) -> Vec<PathBuf> {
     names.into_iter().filter(|name| !name.is_empty()).map(PathBuf::from).collect()
 }
 
+/// Each file that a compile may read, with the names by which sources include it.
+pub(crate) type Scanned = BTreeMap<PathBuf, BTreeSet<String>>;
+
 /// NVRTC does not say what it read. So this follows every name in quotes or angle brackets in a directive or a
 /// define, whatever the conditions around it: a file too many costs no more than a needless compile.
-pub(crate) fn by_scanning(options: &Options, package: &Path) -> Vec<PathBuf> {
+pub(crate) fn by_scanning(options: &Options, package: &Path) -> Scanned {
     let flagged = options.flags.iter().map(|flag| Path::new(flag.strip_prefix("-I").unwrap_or(flag)));
     let named: Vec<_> =
         options.includes.iter().map(PathBuf::as_path).chain(flagged).map(|path| package.join(path)).collect();
     let defined: Vec<_> = options.defines.iter().flat_map(|(_, value)| header_names(value)).collect();
 
-    let mut pending: Vec<_> = options.files.iter().map(|file| package.join(file)).collect();
-    pending.extend(named.iter().filter(|path| path.is_file()).cloned());
-    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
-    while let Some(file) = pending.pop() {
-        let (Ok(identity), Ok(bytes)) = (file.canonicalize(), fs::read(&file)) else { continue };
-        if !seen.insert(identity) {
+    let roots = options.files.iter().map(|file| package.join(file)).chain(named.iter().cloned());
+    let mut pending: VecDeque<_> = roots.map(|file| (file, None)).collect();
+    let (mut found, mut first_paths) = (Scanned::new(), BTreeMap::new());
+    while let Some((file, name)) = pending.pop_front() {
+        let Some(identity) = file.canonicalize().ok().filter(|path| path.is_file()) else { continue };
+        let file: &PathBuf = first_paths.entry(identity).or_insert(file);
+        let is_new = !found.contains_key(file);
+        found.entry(file.clone()).or_default().extend(name);
+        if !is_new {
             continue;
         }
-        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace("\\\n", "");
+        let text =
+            String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).replace("\r\n", "\n").replace("\\\n", "");
         let directives = text.split(['\n', '\r']).filter_map(|line| Some(line.split_once('#')?.1));
         for name in directives.flat_map(header_names).chain(defined.iter().copied()) {
             let folders = file.parent().into_iter().chain(named.iter().map(PathBuf::as_path));
-            pending.extend(folders.map(|folder| folder.join(name)).filter(|path| path.is_file()));
+            pending.extend(folders.map(|folder| (folder.join(name), Some(name.to_string()))));
         }
-        found.push(file);
     }
     found
 }
@@ -75,8 +81,7 @@ mod tests {
         fs::write(root.path().join("k/near.h"), "#include <far.h>\n#include \"../k/main.hip\"\n").unwrap();
         let mut options = Options::default();
         options.file("k/main.hip").include("inc").define("CONFIG", "\"by_define.h\"");
-        let mut found = by_scanning(&options, root.path());
-        found.sort();
+        let found: Vec<_> = by_scanning(&options, root.path()).into_keys().collect();
         let expected = ["inc/by_define.h", "inc/by_macro.h", "inc/far.h", "k/main.hip", "k/near.h"];
         assert_eq!(found, expected.map(|name| root.path().join(name)));
     }

@@ -106,13 +106,14 @@ impl Compiler for NvidiaCompiler {
             flags.push("-std=c++17".into());
         }
         flags.extend(job.describe.then(|| "-G".into()));
+        let inputs = includes::by_scanning(&job.options, &job.places.package);
         let outcome = match &self.nvrtc {
-            Some(nvrtc) => nvrtc.compile(job, flags, is_ptx),
+            Some(nvrtc) => nvrtc.compile(job, &inputs, flags, is_ptx),
             None => nvcc::compile(&self.path, job, flags, is_ptx),
         };
         let (bytes, log) =
             outcome.map_err(|log| Error::Compile { target: job.target, compiler: self.to_string(), log })?;
-        Ok(Output { bytes, log, inputs: includes::by_scanning(&job.options, &job.places.package) })
+        Ok(Output { bytes, log, inputs: inputs.into_keys().collect() })
     }
 }
 

@@ -1,12 +1,13 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
-use std::{env, fmt, ptr};
+use std::{env, fmt, fs, ptr};
 
 use libloading::{Library, Symbol};
 
 use crate::compile::Job;
 use crate::host::expand;
+use crate::includes::Scanned;
 use crate::{Headers, headers};
 
 type Program = *mut c_void;
@@ -74,7 +75,13 @@ impl Nvrtc {
     }
 
     /// The object and the warnings, or the errors.
-    pub fn compile(&self, job: &Job, mut flags: Vec<String>, is_ptx: bool) -> Result<(Vec<u8>, String), String> {
+    pub fn compile(
+        &self,
+        job: &Job,
+        inputs: &Scanned,
+        mut flags: Vec<String>,
+        is_ptx: bool,
+    ) -> Result<(Vec<u8>, String), String> {
         // NVRTC runs in this process. In a build script its folder is the package's, and paths stay out of the object.
         let here = env::current_dir().unwrap_or_default();
         let spell = |path: &Path| {
@@ -91,22 +98,38 @@ impl Nvrtc {
         for file in &job.options.files {
             source += &format!("#include \"{}\"\n", spell(file)?);
         }
-        self.run(&source, &flags, if is_ptx { "PTX" } else { "CUBIN" })
+        // NVRTC stumbles over a byte order mark, so it gets such files from memory. It looks there by the name as it is
+        // written, which therefore must not mean another file too.
+        let mut headers = BTreeMap::new();
+        for (file, names) in inputs {
+            let bytes = fs::read(file).unwrap_or_default();
+            let Some(text) = bytes.strip_prefix("\u{feff}".as_bytes()) else { continue };
+            let path = spell(&job.places.relative(file))?;
+            let own = names.iter().filter(|name| inputs.values().filter(|names| names.contains(*name)).count() == 1);
+            headers.extend(own.map(|name| (name.clone(), format!("#include \"{path}\"\n"))));
+            headers.insert(path, String::from_utf8_lossy(text).into_owned());
+        }
+        self.run(&source, &headers, &flags, if is_ptx { "PTX" } else { "CUBIN" })
     }
 
-    fn run(&self, source: &str, flags: &[String], product: &str) -> Result<(Vec<u8>, String), String> {
-        let c_text = |text: &str| CString::new(text).map_err(|_| format!("{text:?} holds a NUL"));
+    fn run(
+        &self,
+        source: &str,
+        headers: &BTreeMap<String, String>,
+        flags: &[String],
+        product: &str,
+    ) -> Result<(Vec<u8>, String), String> {
         let source = c_text(source)?;
-        let flags = flags.iter().map(|flag| c_text(flag)).collect::<Result<Vec<_>, _>>()?;
-        let flags: Vec<_> = flags.iter().map(|flag| flag.as_ptr()).collect();
-        let count = c_int::try_from(flags.len()).map_err(|_| "there are too many flags")?;
+        let (names, texts, flags) =
+            (TextList::new(headers.keys())?, TextList::new(headers.values())?, TextList::new(flags)?);
         let mut program = ptr::null_mut();
         // SAFETY: the types are those of nvrtc.h. The texts outlive the calls, and the program is destroyed last.
         unsafe {
             call!(self, "nvrtcCreateProgram", &mut program => *mut Program, source.as_ptr() => *const c_char,
-                c"kernels.cu".as_ptr() => *const c_char, 0 => c_int, ptr::null() => Texts, ptr::null() => Texts)?;
-            let outcome =
-                call!(self, "nvrtcCompileProgram", program => Program, count => c_int, flags.as_ptr() => Texts);
+                c"kernels.cu".as_ptr() => *const c_char, names.count => c_int,
+                texts.pointers.as_ptr() => Texts, names.pointers.as_ptr() => Texts)?;
+            let outcome = call!(self, "nvrtcCompileProgram", program => Program, flags.count => c_int,
+                flags.pointers.as_ptr() => Texts);
             let log = self.fetch(program, "ProgramLog").unwrap_or_default();
             let log = String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).to_string();
             let object = outcome.and_then(|()| self.fetch(program, product));
@@ -130,4 +153,24 @@ impl Nvrtc {
             Ok(bytes)
         }
     }
+}
+
+/// An array of C strings.
+struct TextList {
+    pointers: Vec<*const c_char>,
+    count: c_int,
+    _owned: Vec<CString>,
+}
+
+impl TextList {
+    fn new<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<Self, String> {
+        let owned = texts.into_iter().map(|text| c_text(text)).collect::<Result<Vec<_>, _>>()?;
+        let count = c_int::try_from(owned.len()).map_err(|_| "there are too many flags or headers")?;
+        Ok(Self { pointers: owned.iter().map(|text| text.as_ptr()).collect(), count, _owned: owned })
+    }
+}
+
+fn c_text(text: &str) -> Result<CString, String> {
+    CString::new(text)
+        .map_err(|_| format!("the text that starts {:?} holds a NUL", text.lines().next().unwrap_or(text)))
 }

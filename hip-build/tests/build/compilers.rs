@@ -1,4 +1,6 @@
+use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 
 use hip_build::{AmdCompiler, Build, DEFAULT_TARGETS, Error, Headers};
 
@@ -109,7 +111,14 @@ fn nvidia_joins_the_defaults_where_it_is_available_and_the_source_suits_it() {
 /// Two sources, a header found through a macro, and a source for NVIDIA alone, saved as Windows editors do.
 fn layered() -> Package {
     let package = Package::new("\u{feff}#include <hip/hip_runtime.h>\r\n#include CONFIG\r\n#include <assert.h>\r\n");
-    package.write("my headers/config #1.h", "\u{feff}#define SCALE 3\r\nnamespace { __device__ int calls; }\r\n");
+    package.write(
+        "my headers/config #1.h",
+        "\u{feff}#pragma once\r\n#include \"scale.h\"\r\nnamespace { __device__ int calls; }\r\n",
+    );
+    package.write(
+        "my headers/scale.h",
+        "\u{feff}#pragma once\r\n#include \"../my headers/config #1.h\"\r\n#define SCALE 3",
+    );
     package.write(
         "-more.hip",
         "extern \"C\" __global__ void both(int* x) { assert(*x); *x = max(TWO) * SCALE + calls++; }",
@@ -133,7 +142,7 @@ fn layered_build(package: &Package, list: &str) -> Build {
 #[ignore = "needs clang, nvcc and NVRTC"]
 fn every_compiler_takes_several_sources_and_tells_what_they_include() {
     let package = layered();
-    let shared = ["-more.hip", "kernels/k.hip", "my headers/config #1.h"];
+    let shared = ["-more.hip", "kernels/k.hip", "my headers/config #1.h", "my headers/scale.h"];
     for (build, kernels, extra) in [
         (&mut layered_build(&package, "gfx1100"), &["both"][..], None),
         (with_nvrtc(&mut layered_build(&package, "sm_90")), &["both", "only"], Some("hopper.cu")),
@@ -141,9 +150,9 @@ fn every_compiler_takes_several_sources_and_tells_what_they_include() {
     ] {
         let report = build.try_compile("k").unwrap();
         assert_eq!(kernel_names(&unpack(&report)[0]), kernels);
-        let mut inputs: Vec<_> = shared.into_iter().chain(extra).map(|name| package.path(name)).collect();
-        inputs.sort();
-        assert_eq!(report.watched[1..], inputs);
+        let files = |paths: &[PathBuf]| paths.iter().map(|path| path.canonicalize().unwrap()).collect::<BTreeSet<_>>();
+        let inputs: Vec<_> = shared.into_iter().chain(extra).map(|name| package.path(name)).collect();
+        assert_eq!(files(&report.watched[1..]), files(&inputs));
     }
 }
 
