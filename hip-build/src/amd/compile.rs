@@ -134,7 +134,8 @@ impl AmdCompiler {
 
     fn add_rocm_headers(&self, command: &mut Command, headers: &RocmHeaders, job: &Job) {
         let [major, minor, patch] = headers.version;
-        command.arg(joined("--rocm-path=", &headers.prefix)).arg(joined("--hip-path=", &headers.prefix));
+        // HIP_PATH would win over this flag, and older clangs refuse --hip-path for a distribution's layout.
+        command.arg(joined("--rocm-path=", &headers.prefix)).env_remove("HIP_PATH");
         command.arg(format!("--hip-version={major}.{minor}.{patch}"));
         // clang puts them last, where a distribution's older HIP in /usr/include would hide them.
         // A folder with the C library in it must stay last.
