@@ -50,7 +50,8 @@ impl Gpu {
         Self { integrated, ..self }
     }
 
-    /// How many instructions one wave may execute before its kernel faults as endless: 100 million unless set.
+    /// How many instructions may run, each for a whole wave, with no workgroup ending, before the kernel faults as
+    /// endless. It is 100 million unless set.
     #[must_use]
     pub fn instruction_limit(self, instruction_limit: u64) -> Self {
         Self { instruction_limit, ..self }

@@ -17,12 +17,13 @@ fn rows(
     on_device: bool,
 ) -> Result<Rows> {
     require(address != 0, "a pointer is null")?;
+    let address = session.memory.to_device(address);
     let len = pitch.saturating_mul(height - 1).saturating_add(width);
     let rows = |block| Ok(Rows { address, pitch, width, height, block });
     let why = match session.memory.find(address) {
         Pointee::Live(block) if len <= block.range().end - address => return rows(Some(block.clone())),
         Pointee::Live(block) => format!("out of bounds: {len} bytes from byte {} of {block}", address - block.start),
-        Pointee::PastTheEnd(block) => format!("out of bounds: {address:#x} is past the end of {block}"),
+        Pointee::Stray(why) => why,
         Pointee::Freed(block) => format!("use after free of {block}"),
         Pointee::Unknown if on_device => format!("{address:#x} is not device memory"),
         Pointee::Unknown if len > (isize::MAX as usize).saturating_sub(address) => format!("no memory has {len} bytes"),

@@ -38,6 +38,7 @@ impl Session {
 
     /// The allocation that starts here, if `frees` its kind and nothing has freed it.
     pub(super) fn block_to_free(&self, address: usize, frees: fn(Kind) -> bool) -> Result<Arc<Block>> {
+        let address = self.memory.to_device(address);
         let why = match self.memory.find(address) {
             Pointee::Live(block) if block.start != address => format!("{address:#x} is not the start of {block}"),
             Pointee::Live(block) if !frees(block.kind) => format!("this call does not free {block}"),
@@ -134,7 +135,8 @@ fn free_if(session: &mut Session, Address(address): Address, frees: fn(Kind) -> 
 pub(super) fn register(session: &mut Session, Address(start): Address, len: usize, flags: u32) -> Result {
     let device = session.current()?;
     session.refuse_during_capture(false)?;
-    require(start != 0 && len != 0 && start.checked_add(len).is_some(), "the range is empty, or is no range")?;
+    require(start != 0 && start.checked_add(len).is_some(), "that is no range of addresses")?;
+    require((1..=MAX_PINNED_BYTES).contains(&len), "the range is empty, or too large to lock")?;
     require(flags <= 15, "unknown flags")?;
     if session.memory.overlaps(start..start + len) {
         let why = format!("HIP already knows some of the {len} bytes at {start:#x}");
@@ -145,15 +147,14 @@ pub(super) fn register(session: &mut Session, Address(start): Address, len: usiz
 }
 
 pub(super) fn device_pointer(session: &mut Session, out: Out<*mut c_void>, address: Address, _flags: u32) -> Result {
-    let block =
-        session.memory.live(address.0).ok_or(Failure::invalid_value("the memory is neither pinned nor registered"))?;
-    block.is_mapped.store(true, Ordering::Relaxed);
-    out.set(address.0 as *mut c_void)
+    let address = session.memory.to_device(address.0);
+    require(session.memory.live(address).is_some(), "the memory is neither pinned nor registered")?;
+    out.set(address as *mut c_void)
 }
 
 pub(super) fn attributes(session: &mut Session, out: Out<hipPointerAttribute_t>, Address(address): Address) -> Result {
     let is_old = session.version() < Version(6, 0);
-    let null = std::ptr::null_mut();
+    let (address, null) = (session.memory.to_device(address), std::ptr::null_mut());
     let Some(block) = session.memory.live(address) else {
         require(address != 0 && !is_old, "HIP does not know this pointer")?;
         return out.set(hipPointerAttribute_t {
@@ -165,7 +166,6 @@ pub(super) fn attributes(session: &mut Session, out: Out<hipPointerAttribute_t>,
             allocationFlags: 0,
         });
     };
-    block.is_mapped.store(true, Ordering::Relaxed);
     let is_on_device = block.kind.is_on_device();
     out.set(hipPointerAttribute_t {
         type_: match block.kind {
@@ -177,7 +177,7 @@ pub(super) fn attributes(session: &mut Session, out: Out<hipPointerAttribute_t>,
         },
         device: session.system.ordinal(block.device),
         devicePointer: address as *mut c_void,
-        hostPointer: if is_on_device { null } else { address as *mut c_void },
+        hostPointer: if is_on_device { null } else { block.to_host(address) as *mut c_void },
         isManaged: (block.kind == Kind::Managed).into(),
         allocationFlags: block.flags,
     })

@@ -1,9 +1,7 @@
 //! One launch: its argument segment, and the engine's view of memory while it runs.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hip_sys::hipError_t;
@@ -129,7 +127,7 @@ struct View {
 #[derive(Default)]
 struct Used {
     /// Held, so that a free on another thread cannot take the bytes from under the engine.
-    blocks: BTreeMap<usize, Arc<Block>>,
+    blocks: Vec<Arc<Block>>,
     runs: Vec<(Range<usize>, Access)>,
 }
 
@@ -140,11 +138,8 @@ impl View {
 
     /// What the kernel touched, of all that other work could write.
     fn footprint(&self) -> Vec<(Range<usize>, Access)> {
-        let Used { blocks, mut runs } = std::mem::take(&mut *self.used());
-        runs.retain(|(run, access)| {
-            let block = blocks.range(..=run.start).next_back().map(|(_, block)| block);
-            *access != Access::Execute && block.is_some_and(|block| block.range().contains(&run.start))
-        });
+        let mut runs = std::mem::take(&mut self.used().runs);
+        runs.retain(|(run, access)| *access != Access::Execute && !self.segment.range().contains(&run.start));
         runs
     }
 
@@ -155,7 +150,6 @@ impl View {
             Kind::Device if is_foreign && session.devices[self.device].peers.contains(&block.device) => return Ok(()),
             Kind::Device if is_foreign => "belong to another GPU, and peer access is not enabled",
             _ if is_foreign => "belong to another GPU, and peer access does not cover pools or modules",
-            _ if !block.is_mapped.load(Ordering::Relaxed) => "must be reached through hipHostGetDevicePointer",
             _ => return Ok(()),
         };
         Err(format!("{block} {objection}"))
@@ -167,31 +161,30 @@ impl View {
 unsafe impl Memory for View {
     fn region(&self, address: u64, access: Access) -> std::result::Result<Region, String> {
         let address = address as usize;
-        let region = |range: Range<usize>| Region {
-            start: range.start as u64,
-            len: range.len() as u64,
-            host: range.start as u64,
-        };
+        let region = |range: Range<usize>, host| Region { start: range.start as u64, len: range.len() as u64, host };
         if self.segment.range().contains(&address) {
-            return Ok(region(self.segment.range()));
+            return Ok(region(self.segment.range(), self.segment.address() as u64));
         }
         let session = Session::new(self.system, "a kernel", None);
         match session.memory.find(address) {
             Pointee::Live(block) => {
                 self.admit(&session, block, access)?;
-                let mut used = self.used();
-                used.blocks.insert(block.start, block.clone());
-                used.runs.push((block.range(), access));
-                Ok(region(block.range()))
+                self.used().blocks.push(block.clone());
+                Ok(region(block.range(), block.host as u64))
             }
             Pointee::Freed(block) => Err(format!("use after free of {block}")),
-            Pointee::PastTheEnd(block) => {
-                Err(format!("out of bounds: it is byte {} of {block}", address - block.start))
-            }
+            Pointee::Stray(why) => Err(why),
             Pointee::Unknown if HOST_SERVICE.contains(&address) => {
                 Err("the kernel calls printf, assert or malloc, which are not simulated".into())
             }
+            Pointee::Unknown if session.memory.to_device(address) != address => {
+                Err("kernels reach registered memory at the address that hipHostGetDevicePointer gives".into())
+            }
             Pointee::Unknown => Err("no allocation holds it; kernels cannot reach pageable memory".into()),
         }
+    }
+
+    fn touched(&self, addresses: Range<u64>, access: Access) {
+        self.used().runs.push((addresses.start as usize..addresses.end as usize, access));
     }
 }

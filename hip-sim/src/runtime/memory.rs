@@ -1,11 +1,14 @@
-//! The memory that HIP knows of. Device addresses are host addresses.
+//! The memory that HIP knows of.
+//!
+//! As on a real GPU, device memory has addresses that the host cannot use, and kernels see registered memory at such an
+//! address too. Those are handed out far apart and not again, so a stray or stale pointer never finds an allocation.
 
 use std::alloc::Layout;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Clock, Handle};
@@ -14,9 +17,13 @@ use super::{Clock, Handle};
 const POISON: u8 = 0xff;
 /// All that HIP promises.
 const ALIGNMENT: usize = 256;
-/// Unused bytes after each allocation, so that an overrun does not land in a neighbour.
+/// No operating system puts a process's memory here. It lasts for ten million allocations, and then starts over.
+const DEVICE_ADDRESSES: Range<usize> = 0x3000_0000_0000..0x5000_0000_0000;
+/// Unused addresses on each side of an allocation in that range.
+const DEVICE_GAP: usize = 1 << 20;
+/// Unused bytes after memory that goes by its host address, so that an overrun does not land in a neighbour.
 const GAP: usize = 4096;
-/// Freed memory keeps its addresses for this long, so that a stale pointer does not find a new allocation there.
+/// How many freed blocks are remembered. Those that go by host address keep it meanwhile, up to so many bytes.
 const QUARANTINE_BLOCKS: usize = 256;
 const QUARANTINE_BYTES: usize = 64 << 20;
 
@@ -84,14 +91,15 @@ impl Kind {
 
 /// One allocation. Work that names it holds it, so its bytes outlive a mistaken free.
 pub(crate) struct Block {
+    /// The address that kernels use.
     pub start: usize,
+    /// Where its bytes are.
+    pub host: usize,
     pub len: usize,
     pub kind: Kind,
     /// The GPU that owns it, or that was current when it was made.
     pub device: usize,
     pub flags: u32,
-    /// Set once its device pointer has been asked for. On real GPUs, that of registered memory is another address.
-    pub is_mapped: AtomicBool,
     /// Set by the call that frees it, which may be long before the free takes effect.
     pub is_doomed: AtomicBool,
     is_freed: AtomicBool,
@@ -101,19 +109,24 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    pub fn new(range: Range<usize>, kind: Kind, device: usize, flags: u32, storage: Option<Arc<Storage>>) -> Self {
+    pub fn new(bytes: Range<usize>, kind: Kind, device: usize, flags: u32, storage: Option<Arc<Storage>>) -> Self {
         Self {
-            start: range.start,
-            len: range.len(),
+            start: bytes.start,
+            host: bytes.start,
+            len: bytes.len(),
             kind,
             device,
             flags,
-            is_mapped: AtomicBool::new(kind != Kind::Registered),
             is_doomed: AtomicBool::new(false),
             is_freed: AtomicBool::new(false),
             users: Mutex::default(),
             storage,
         }
+    }
+
+    /// Where the byte is that kernels see at this address.
+    pub fn to_host(&self, address: usize) -> usize {
+        self.host + (address - self.start)
     }
 
     pub fn range(&self) -> Range<usize> {
@@ -129,9 +142,14 @@ impl Block {
         self.users.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether no memory of the program's can be at this address, since this block or the gap after it is.
+    /// Whether the address is in this block, or in a gap beside it.
     fn reserves(&self, address: usize) -> bool {
-        self.storage.is_some() && (self.start..self.start + self.len + GAP).contains(&address)
+        let (before, after) = if self.start == self.host { (0, GAP) } else { (DEVICE_GAP, DEVICE_GAP) };
+        (self.start - before..self.start + self.len + after).contains(&address)
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.storage.as_ref().map_or(0, |_| self.len)
     }
 }
 
@@ -153,34 +171,60 @@ impl fmt::Display for Block {
 pub(crate) enum Pointee<'a> {
     Live(&'a Arc<Block>),
     Freed(&'a Block),
-    PastTheEnd(&'a Block),
+    /// Nothing, and certainly not the program's own memory. The text says more.
+    Stray(String),
     /// Ordinary host memory, or none.
     Unknown,
 }
 
 #[derive(Default)]
 pub(crate) struct AddressSpace {
+    /// By the address that kernels use.
     live: BTreeMap<usize, Arc<Block>>,
-    quarantine: VecDeque<Arc<Block>>,
+    /// By the address that the host uses.
+    registered: BTreeMap<usize, Arc<Block>>,
+    quarantine: VecDeque<Block>,
     quarantined_bytes: usize,
 }
 
 impl AddressSpace {
-    pub fn insert(&mut self, block: Block) -> Arc<Block> {
+    pub fn insert(&mut self, mut block: Block) -> Arc<Block> {
+        if matches!(block.kind, Kind::Device | Kind::Pooled(_) | Kind::Registered) {
+            block.start = self.fresh_address(block.len) + block.host % ALIGNMENT;
+        }
         let block = Arc::new(block);
         self.live.insert(block.start, block.clone());
+        if block.kind == Kind::Registered {
+            self.registered.insert(block.host, block.clone());
+        }
         block
     }
 
-    pub fn remove(&mut self, block: &Arc<Block>) {
+    /// Machines draw from one supply, so that one's pointer means nothing to another.
+    fn fresh_address(&self, len: usize) -> usize {
+        static USED: AtomicUsize = AtomicUsize::new(0);
+        let size = len.next_multiple_of(DEVICE_GAP) + 2 * DEVICE_GAP;
+        loop {
+            let start = DEVICE_ADDRESSES.start + USED.fetch_add(size, Ordering::Relaxed) % DEVICE_ADDRESSES.len();
+            if !self.overlaps(start..start + size) {
+                // No better aligned than HIP promises.
+                return start + DEVICE_GAP + ALIGNMENT;
+            }
+        }
+    }
+
+    pub fn remove(&mut self, block: &Block) {
         block.is_freed.store(true, Ordering::Relaxed);
         self.live.remove(&block.start);
-        if block.storage.is_some() && block.len <= QUARANTINE_BYTES {
-            self.quarantine.push_back(block.clone());
-            self.quarantined_bytes += block.len;
+        if block.kind == Kind::Registered {
+            self.registered.remove(&block.host);
         }
+        let storage = block.storage.clone().filter(|_| block.start == block.host);
+        let remains = Block { host: block.host, ..Block::new(block.range(), block.kind, block.device, 0, storage) };
+        self.quarantined_bytes += remains.held_bytes();
+        self.quarantine.push_back(remains);
         while self.quarantine.len() > QUARANTINE_BLOCKS || self.quarantined_bytes > QUARANTINE_BYTES {
-            self.quarantined_bytes -= self.quarantine.pop_front().map_or(0, |oldest| oldest.len);
+            self.quarantined_bytes -= self.quarantine.pop_front().map_or(0, |oldest| oldest.held_bytes());
         }
     }
 
@@ -189,25 +233,36 @@ impl AddressSpace {
     }
 
     pub fn overlaps(&self, range: Range<usize>) -> bool {
-        self.live.range(..range.end).next_back().is_some_and(|(_, block)| block.range().end > range.start)
+        let reaches = |(start, block): (&usize, &Arc<Block>)| start + block.len > range.start;
+        [&self.live, &self.registered].iter().any(|blocks| blocks.range(..range.end).next_back().is_some_and(reaches))
     }
 
-    pub fn live(&self, address: usize) -> Option<&Arc<Block>> {
-        self.at_or_before(address).filter(|block| block.range().contains(&address))
-    }
-
-    pub fn find(&self, address: usize) -> Pointee<'_> {
-        match self.at_or_before(address) {
-            Some(block) if block.range().contains(&address) => Pointee::Live(block),
-            Some(block) if block.reserves(address) => Pointee::PastTheEnd(block),
-            _ => match self.quarantine.iter().find(|block| block.reserves(address)) {
-                Some(block) => Pointee::Freed(block),
-                None => Pointee::Unknown,
-            },
+    /// The address that kernels use for the same byte. It differs only for registered memory.
+    pub fn to_device(&self, address: usize) -> usize {
+        match self.registered.range(..=address).next_back() {
+            Some((host, block)) if address - host < block.len => block.start + (address - host),
+            _ => address,
         }
     }
 
-    fn at_or_before(&self, address: usize) -> Option<&Arc<Block>> {
-        self.live.range(..=address).next_back().map(|(_, block)| block)
+    pub fn live(&self, address: usize) -> Option<&Arc<Block>> {
+        let (_, block) = self.live.range(..=address).next_back()?;
+        block.range().contains(&address).then_some(block)
+    }
+
+    pub fn find(&self, address: usize) -> Pointee<'_> {
+        if let Some(block) = self.live(address) {
+            return Pointee::Live(block);
+        }
+        let neighbours = [self.live.range(..=address).next_back(), self.live.range(address..).next()];
+        if let Some((start, block)) = neighbours.into_iter().flatten().find(|(_, block)| block.reserves(address)) {
+            Pointee::Stray(format!("out of bounds: byte {} of {block}", address.wrapping_sub(*start) as isize))
+        } else if let Some(block) = self.quarantine.iter().find(|block| block.reserves(address)) {
+            Pointee::Freed(block)
+        } else if DEVICE_ADDRESSES.contains(&address) {
+            Pointee::Stray(format!("use after free, or far out of bounds: no allocation holds {address:#x}"))
+        } else {
+            Pointee::Unknown
+        }
     }
 }

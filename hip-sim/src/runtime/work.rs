@@ -53,6 +53,10 @@ impl Rows {
         })
     }
 
+    fn pointer(&self, row: &Range<usize>) -> *mut u8 {
+        self.block.as_ref().map_or(row.start, |block| block.to_host(row.start)) as *mut u8
+    }
+
     fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
         (0..self.height).map(|row| self.address + row * self.pitch).map(|start| start..start + self.width)
     }
@@ -92,7 +96,7 @@ impl Session {
     }
 
     /// Frees a block at a point that comes after `clock`, and reports work that the free is not ordered after.
-    pub fn release(&mut self, block: &Arc<Block>, clock: &Clock, call: &'static str) {
+    pub fn release(&mut self, block: &Block, clock: &Clock, call: &'static str) {
         let touch = self.history.erase(block.range(), clock);
         let lane = block.users().ahead_of(clock).next();
         let user = touch.map(|(_, touch)| touch.to_string()).or(lane.map(|lane| format!("work on queue {lane}")));
@@ -117,15 +121,16 @@ impl Session {
         }
         match &operation.work {
             Work::Copy { to, from } => {
-                for (to, from) in to.ranges().zip(from.ranges()) {
+                for (target, source) in to.ranges().zip(from.ranges()) {
                     // SAFETY: a row is in a block that is not freed, or in pageable memory that the caller keeps valid.
-                    unsafe { std::ptr::copy(from.start as *const u8, to.start as *mut u8, to.len()) };
-                    self.touch(operation, from, Access::Read);
-                    self.touch(operation, to, Access::Write);
+                    unsafe { to.pointer(&target).copy_from(from.pointer(&source), to.width) };
+                    self.touch(operation, source, Access::Read);
+                    self.touch(operation, target, Access::Write);
                 }
             }
             Work::Fill { to, pattern } => to.ranges().for_each(|row| {
-                fill(row.clone(), pattern);
+                // SAFETY: the row is in a block that is not freed, and holds the pattern at least once.
+                unsafe { fill(to.pointer(&row), to.width, pattern) };
                 self.touch(operation, row, Access::Write);
             }),
             Work::Launch(launch) => {
@@ -154,14 +159,16 @@ impl Session {
 }
 
 /// Doubles the filled part until it is the whole.
-fn fill(row: Range<usize>, pattern: &[u8]) {
-    let start = row.start as *mut u8;
+///
+/// # Safety
+/// `len` bytes are writable at `start`, and that is no fewer than the pattern has.
+unsafe fn fill(start: *mut u8, len: usize, pattern: &[u8]) {
     let mut filled = pattern.len();
-    // SAFETY: the row is in a block that is not freed, and holds the pattern at least once. Each copy stays inside it.
+    // SAFETY: each copy stays within `len`.
     unsafe {
         start.copy_from(pattern.as_ptr(), filled);
-        while filled < row.len() {
-            start.add(filled).copy_from(start, filled.min(row.len() - filled));
+        while filled < len {
+            start.add(filled).copy_from(start, filled.min(len - filled));
             filled *= 2;
         }
     }

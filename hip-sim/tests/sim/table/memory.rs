@@ -39,13 +39,38 @@ fn bad_copies_are_refused_and_recorded() {
     hip.malloc(16);
     for (to, from, len, words) in [
         (memory, other, 17, "out of bounds: 17 bytes from byte 0 of the 16 bytes"),
-        (other, memory.wrapping_add(16), 1, "past the end"),
+        (other, memory.wrapping_add(16), 1, "out of bounds: byte 16 of the 16 bytes"),
+        (other.wrapping_sub(5000), memory, 1, "out of bounds: byte -5000 of the 64 bytes"),
         (other, freed, 1, "use after free"),
         (other.wrapping_add(3), other, 4, "overlap"),
     ] {
         assert_eq!(hip.copy(to, from, len, stream), hipError_t::hipErrorInvalidValue);
         assert!(hip.detail().contains(words) && hip.look().misuse.last().unwrap().contains(words), "{}", hip.detail());
     }
+}
+
+#[test]
+fn a_stale_pointer_is_noticed_however_much_was_allocated_since() {
+    let hip = Hip::seeded(0);
+    let stale = hip.malloc(64);
+    ok!(hip.hipFree(stale));
+    (0..1000).for_each(|_| ok!(hip.hipFree(hip.malloc(64))));
+    assert_eq!(hip.copy(hip.malloc(64), stale, 64, null_mut()), hipError_t::hipErrorInvalidValue);
+    assert_one(&hip.look().misuse, "use after free");
+}
+
+#[test]
+fn both_addresses_of_registered_memory_name_the_same_bytes() {
+    let (hip, mut bytes, mut mapped) = (Hip::seeded(0), [0u8; 4], null_mut());
+    let host: Pointer = bytes.as_mut_ptr().cast();
+    ok!(hip.hipHostRegister(host, 4, 0));
+    ok!(hip.hipHostGetDevicePointer(&mut mapped, host.wrapping_add(1), 0));
+    assert_ne!(mapped, host.wrapping_add(1));
+    hip.fill(host, 1, 2, hip.stream());
+    hip.fill(mapped, 1, 2, hip.stream());
+    ok!(hip.hipHostUnregister(host));
+    assert_eq!(bytes, [1, 1, 1, 0]);
+    assert_one(&hip.look().races, "bytes 1..2 of the 4 bytes of registered memory");
 }
 
 #[test]
