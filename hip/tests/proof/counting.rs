@@ -1,0 +1,62 @@
+//! Safety costs no driver calls until streams really share memory.
+
+use hip::{Buffer, Device, Grid, Stream};
+
+use crate::intercept::{calls_of, intercepted};
+use crate::{chosen_platform, kernels, share_the_process};
+
+const LAUNCH: [&str; 2] = ["hipSetDevice", "hipModuleLaunchKernel"];
+
+fn device() -> Device {
+    intercepted(&chosen_platform()).unwrap().best_for(&kernels::CODE).unwrap()
+}
+
+/// A function that launches a kernel, and returns the driver calls that this took.
+fn launcher(device: &Device) -> impl Fn(&Stream, &Buffer<f32>, &mut Buffer<f32>) -> Vec<&'static str> {
+    let axpy = device.load(&kernels::CODE).unwrap().kernel(kernels::axpy).unwrap();
+    // SAFETY: every buffer here holds the one element that the kernel touches.
+    move |stream, x, y| {
+        calls_of(|| unsafe { stream.launch(&axpy, Grid::cover(1, 64).unwrap(), (2.0, x, y, 1)) }.unwrap())
+    }
+}
+
+#[test]
+fn a_launch_is_one_call_however_many_other_streams_are_busy() {
+    let (_process, device) = (share_the_process(), device());
+    let (launch, stream) = (launcher(&device), device.stream().unwrap());
+    let (x, mut y) = (stream.upload(&[1.0]).unwrap(), stream.zeros(1).unwrap());
+    let mut others = Vec::new();
+    for _ in 0..16 {
+        assert_eq!(launch(&stream, &x, &mut y), LAUNCH);
+        // They read the same buffer, and run the same kernel.
+        let other = device.stream().unwrap();
+        let mut own = other.zeros(1).unwrap();
+        assert_eq!(launch(&other, &x, &mut own), LAUNCH);
+        others.push((other, own));
+    }
+    assert_eq!(stream.download(&y).unwrap(), [32.0]);
+}
+
+#[test]
+fn a_buffer_that_changes_streams_is_waited_for_once() {
+    let (_process, device) = (share_the_process(), device());
+    let (launch, first, second) = (launcher(&device), device.stream().unwrap(), device.stream().unwrap());
+    let (mut y, x) = (second.zeros(1).unwrap(), first.zeros(1).unwrap());
+    let mut calls = launch(&second, &x, &mut y);
+    calls.retain(|&name| name != "hipSetDevice");
+    assert_eq!(calls, ["hipEventCreateWithFlags", "hipEventRecord", "hipStreamWaitEvent", "hipModuleLaunchKernel"]);
+    assert_eq!(launch(&second, &x, &mut y), LAUNCH);
+}
+
+#[test]
+fn a_replay_is_one_call_and_a_cached_allocation_is_none() {
+    let (_process, device) = (share_the_process(), device());
+    let stream = device.stream().unwrap();
+    let mut buffer = stream.zeros::<u32>(8).unwrap();
+    let graph = device.record(|queue| (0..10).try_for_each(|value| queue.fill(&mut buffer, value))).unwrap();
+    assert_eq!(calls_of(|| stream.replay(&graph).unwrap()), ["hipSetDevice", "hipGraphLaunch"]);
+
+    device.set_cache_limit(1 << 20);
+    drop(stream.zeros::<u32>(8).unwrap());
+    assert_eq!(calls_of(|| drop(stream.alloc::<u32>(8).unwrap())), [""; 0]);
+}
