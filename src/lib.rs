@@ -22,6 +22,8 @@
 mod element;
 mod gemm;
 mod hopper;
+#[cfg(doctest)]
+mod manual;
 mod matrix;
 mod product;
 mod tiled;

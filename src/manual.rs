@@ -1,0 +1,11 @@
+//! Makes the Rust code in the manual a set of doctests.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => { $(#[doc = include_str!(concat!("../", $path))] mod $name {})* };
+}
+
+pages! {
+    readme: "README.md",
+    porting: "docs/porting.md",
+    safety: "docs/safety.md",
+}
