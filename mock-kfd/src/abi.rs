@@ -68,6 +68,13 @@ pub struct Map {
     pub done: u32,
 }
 
+#[repr(C)]
+pub struct Export {
+    pub handle: u64,
+    pub flags: u32,
+    pub descriptor: i32,
+}
+
 /// Followed by `count` attributes.
 #[repr(C)]
 pub struct Svm {

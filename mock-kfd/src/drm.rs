@@ -86,9 +86,3 @@ unsafe extern "C" fn amdgpu_query_gpu_info(gpu: &Gpu, out: *mut Info) -> c_int {
     unsafe { out.write(info) };
     0
 }
-
-/// Buffers are not shared with other processes. The real function would misread the handle given out above.
-#[unsafe(no_mangle)]
-extern "C" fn amdgpu_bo_import() -> c_int {
-    -libc::ENOSYS
-}

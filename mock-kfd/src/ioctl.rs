@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use hip_sim::gpu::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use crate::gpu::{self, Gpu};
-use crate::{Reply, abi, events, memory, queue, svm};
+use crate::{Reply, abi, buffers, events, memory, queue, svm};
 
 const GET_VERSION: u8 = 0x01;
 const CREATE_QUEUE: u8 = 0x02;
@@ -34,6 +34,7 @@ const ALLOC_QUEUE_GWS: u8 = 0x1e;
 const SVM: u8 = 0x20;
 const SET_XNACK_MODE: u8 = 0x21;
 const AVAILABLE_MEMORY: u8 = 0x23;
+const EXPORT_BUFFER: u8 = 0x24;
 const RUNTIME_ENABLE: u8 = 0x25;
 
 /// Answers the request with this number. The size that a request also encodes differs among runtimes.
@@ -44,7 +45,8 @@ pub unsafe fn answer(number: u8, arguments: *mut c_void) -> Reply {
     // SAFETY: the caller's promise. Each arm takes the type that `linux/kfd_ioctl.h` gives its request.
     unsafe {
         match number {
-            GET_VERSION => *arguments.cast() = abi::Version { major: 1, minor: 14 },
+            // Below 1.15, HIP 7 has no managed memory and no pools.
+            GET_VERSION => *arguments.cast() = abi::Version { major: 1, minor: 15 },
             GET_CLOCK_COUNTERS => *arguments.cast() = clocks(),
             GET_APERTURES => {
                 let list: &mut abi::ListApertures = &mut *arguments.cast();
@@ -63,6 +65,7 @@ pub unsafe fn answer(number: u8, arguments: *mut c_void) -> Reply {
                 memory::set_mapped(map.handle, array(map.gpu_ids.cast_mut(), map.count), number == MAP_MEMORY)?;
                 map.done = map.count;
             }
+            EXPORT_BUFFER => buffers::export(&mut *arguments.cast())?,
             SVM => {
                 let header: *mut abi::Svm = arguments.cast();
                 svm::request(&*header, array(header.add(1).cast(), (*header).count))?;

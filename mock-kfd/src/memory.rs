@@ -55,7 +55,7 @@ pub fn is_device_file(fd: c_int) -> bool {
 pub struct Pages {
     host: u64,
     size: u64,
-    offset: u64,
+    pub offset: u64,
 }
 
 impl Pages {
@@ -145,6 +145,10 @@ pub fn free(handle: u64) -> Reply {
         table.mapped.remove(&freed.span.start);
     }
     Ok(())
+}
+
+pub fn whole(handle: u64) -> Reply<Span> {
+    lock(&TABLE).allocations.get(&handle).map(|allocation| allocation.span.clone()).ok_or(libc::EINVAL)
 }
 
 pub fn set_mapped(handle: u64, gpu_ids: &[u32], mapped: bool) -> Reply {

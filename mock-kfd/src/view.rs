@@ -8,7 +8,7 @@ use hip_sim::gpu::{Access, Memory, Region};
 
 use crate::gpu::Gpu;
 use crate::memory::{self, Pages, Span};
-use crate::{lock, svm};
+use crate::{buffers, lock, svm};
 
 /// Why a queue cannot go on.
 pub struct Fault {
@@ -34,7 +34,8 @@ impl View {
     }
 
     fn span(&self, address: u64, access: Access) -> Result<Span, String> {
-        let found = memory::find(self.gpu, address, access).or_else(|| svm::find(self.gpu, address).map(Ok));
+        let elsewhere = || buffers::find(self.gpu, address).or_else(|| svm::find(self.gpu, address));
+        let found = memory::find(self.gpu, address, access).or_else(|| elsewhere().map(Ok));
         let span = found.unwrap_or_else(|| Err("nothing is mapped there".into()))?;
         lock(&self.held).extend(span.pages.clone());
         Ok(span)
