@@ -74,6 +74,12 @@ impl Driver {
         &self.table
     }
 
+    /// Whether this is, or simulates, AMD's runtime from before this release.
+    #[inline]
+    pub fn predates(&self, major: u32, minor: u32) -> bool {
+        self.platform != Platform::Nvidia && self.version < Version::new(major, minor)
+    }
+
     #[inline]
     pub fn check(&self, call: &'static str, status: Result<hipError_t, MissingSymbol>) -> Result<()> {
         match status? {

@@ -27,6 +27,7 @@ impl Device {
     /// Records what `record` puts on the queue, without running it.
     ///
     /// A replay reads and writes the same buffers, with their contents of that time. Other arguments are fixed now.
+    /// On AMD, recording a launch needs HIP 5.6, and a cooperative one HIP 7.2.
     pub fn record(&self, record: impl FnOnce(&Queue) -> Result<()>) -> Result<Graph> {
         let mut capture = Capture::begin(self)?;
         record(&capture.queue)?;

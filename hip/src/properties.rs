@@ -70,7 +70,8 @@ impl Properties {
             max_shared_memory: raw.sharedMemPerBlock.max(raw.sharedMemPerBlockOptin),
             l2_cache: count(raw.l2CacheSize) as usize,
             clock_khz: count(raw.clockRate),
-            has_cooperative_launch: raw.cooperativeLaunch != 0,
+            has_cooperative_launch: raw.cooperativeLaunch != 0
+                && driver.table.hipModuleLaunchCooperativeKernel.is_some(),
             // AMD falls back to host memory. NVIDIA without concurrent access kills a host that touches managed
             // memory while any kernel runs.
             has_managed_memory: !is_nvidia || raw.concurrentManagedAccess != 0,

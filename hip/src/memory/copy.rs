@@ -99,7 +99,7 @@ pub(super) fn direction(source: Option<Place>, destination: Option<Place>) -> hi
 impl Queue {
     /// Enqueues a copy between buffers of equal length, in device, pinned or managed memory.
     ///
-    /// One of two device buffers may be on another GPU, with or without peer access.
+    /// One of two device buffers may be on another GPU. That needs peer access only while recording.
     pub fn copy<'s, 'd, T: Pod>(
         &self,
         source: impl Into<View<'s, T>>,
@@ -107,7 +107,9 @@ impl Queue {
     ) -> Result<()> {
         let (source, destination) = (source.into(), destination.into());
         let extent = Extent::linear::<T>(source.len(), destination.len())?;
-        let (Some((from, to)), Extent::Linear(bytes @ 1..)) = (self.peers(source.0, destination.0), extent) else {
+        // AMD's runtime would run a peer copy at once, and leave it out of the graph.
+        let peers = self.peers(source.0, destination.0).filter(|_| self.recording.is_none());
+        let (Some((from, to)), Extent::Linear(bytes @ 1..)) = (peers, extent) else {
             return self.copy_extent(source, destination, extent);
         };
         self.submit_anywhere(source.access().into_iter().chain(destination.access()), |current, stream| {

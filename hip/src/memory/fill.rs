@@ -6,6 +6,16 @@ use crate::driver::{Current, call};
 use crate::order::Place;
 use crate::{Pod, Queue, Result, ViewMut};
 
+/// A source for copies that outlives every graph.
+static EVERY_BYTE: [u8; 256] = {
+    let (mut bytes, mut index) = ([0; 256], 0);
+    while index < bytes.len() {
+        bytes[index] = index as u8;
+        index += 1;
+    }
+    bytes
+};
+
 impl Queue {
     /// Enqueues setting every element to `value`.
     pub fn fill<'a, T: Pod>(&self, destination: impl Into<ViewMut<'a, T>>, value: T) -> Result<()> {
@@ -20,16 +30,25 @@ impl Queue {
         let on_device = !matches!(region.place(), Some(Place::Host { .. } | Place::Managed));
         let kind = if on_device { hipMemcpyKind::hipMemcpyDeviceToDevice } else { hipMemcpyKind::hipMemcpyDefault };
 
+        let first = region.address.0.cast::<u8>();
+        let copies_pattern = self.memset_misbehaves(start, if pattern.len() == unit { bytes } else { unit }, on_device);
+
         // SAFETY: each call stays within the view, which is stamped, and is aligned for its unit.
         self.submit(destination.access().into_iter(), |current, stream| unsafe {
-            if pattern.len() == unit {
-                return set(current, stream, start, pattern, bytes / unit);
-            }
             // Write the pattern once, and then double it.
-            for (index, word) in pattern.chunks(unit).enumerate() {
-                set(current, stream, start.wrapping_add(index * unit), word, 1)?;
+            if copies_pattern {
+                for (index, &byte) in pattern.iter().enumerate() {
+                    let (to, from) = (first.wrapping_add(index), &raw const EVERY_BYTE[usize::from(byte)]);
+                    call!(current, hipMemcpyAsync(to.cast(), from.cast(), 1, hipMemcpyKind::hipMemcpyDefault, stream))?;
+                }
+            } else if pattern.len() == unit {
+                return set(current, stream, start, pattern, bytes / unit);
+            } else {
+                for (index, word) in pattern.chunks(unit).enumerate() {
+                    set(current, stream, start.wrapping_add(index * unit), word, 1)?;
+                }
             }
-            let (first, mut done) = (region.address.0.cast::<u8>(), pattern.len());
+            let mut done = pattern.len();
             while done < bytes {
                 let step = done.min(bytes - done);
                 call!(current, hipMemcpyAsync(first.wrapping_add(done).cast(), first.cast(), step, kind, stream))?;
@@ -37,6 +56,15 @@ impl Queue {
             }
             Ok(())
         })
+    }
+
+    /// Whether HIP's own fills, of `bytes` each and from `start` on, would go wrong.
+    fn memset_misbehaves(&self, start: *mut u8, bytes: usize, on_device: bool) -> bool {
+        let driver = &self.device.context().driver;
+        // HIP 5.2 writes without end if a fill starts and ends inside one 8-byte word.
+        let overruns = driver.predates(5, 6) && bytes < 8 && !(start.addr() | bytes).is_multiple_of(4);
+        // HIP 6.4 fills host memory as it builds a graph, and never in a replay.
+        overruns || !on_device && self.recording.is_some() && driver.predates(7, 2)
     }
 }
 

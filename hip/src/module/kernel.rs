@@ -191,7 +191,8 @@ impl<P> Kernel<P> {
                 hipModuleOccupancyMaxPotentialBlockSize(&mut blocks, &mut threads, self.as_raw(), shared_memory, limit)
             )?;
         }
-        Ok(Grid::new(blocks.unsigned_abs(), threads.unsigned_abs())?.shared_memory(shared_memory))
+        // AMD's runtime rounds the limit up to whole waves.
+        Ok(Grid::new(blocks.unsigned_abs(), threads.min(limit).unsigned_abs())?.shared_memory(shared_memory))
     }
 
     /// The handle, which lasts as long as the module.

@@ -53,6 +53,9 @@ impl Queue {
         uses: &[Use<'_>],
     ) -> Result<()> {
         self.check_grid(function, grid)?;
+        if self.recording.is_some() {
+            self.check_recordable(grid)?;
+        }
         let module = Access { resource: &function.module.resource, mode: Mode::Read };
         let accesses = iter::once(module).chain(accesses.iter().flatten().copied()).chain(Use::accesses(uses));
         let (Dim3 { x, y, z }, Dim3 { x: tx, y: ty, z: tz }) = (grid.blocks, grid.threads);
@@ -85,6 +88,18 @@ impl Queue {
             )));
         }
         if grid.is_cooperative { self.check_cooperative(function, grid) } else { Ok(()) }
+    }
+
+    /// Older runtimes would run the kernel at once, in no order with other work, and leave it out of the graph.
+    fn check_recordable(&self, grid: Grid) -> Result<()> {
+        let context = self.device.context();
+        let (launch, major, minor) = if grid.is_cooperative { ("cooperative launch", 7, 2) } else { ("launch", 5, 6) };
+        if context.driver.predates(major, minor) {
+            let found = context.driver.version;
+            let message = format_args!("recording a {launch} needs HIP {major}.{minor}, and this is {found}");
+            return Err(context.error(ErrorKind::Unsupported, message));
+        }
+        Ok(())
     }
 
     fn check_cooperative(&self, function: &Function, grid: Grid) -> Result<()> {

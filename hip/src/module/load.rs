@@ -32,7 +32,7 @@ impl Device {
         self.load_best(code, false)
     }
 
-    /// As [`Self::load`], also for objects with init or fini kernels.
+    /// As [`Self::load`], also for objects with init or fini kernels. On AMD those need HIP 6.0.
     ///
     /// # Safety
     /// Those kernels run at load and unload, and may touch only the module's own memory.
@@ -48,6 +48,10 @@ impl Device {
                 if object.has_init_or_fini() && !may_run_kernels {
                     let reason = "it has init or fini kernels, which only `load_with_initializers` runs";
                     return Err(Error::new(ErrorKind::InvalidCode, reason));
+                }
+                // HIP 5.2 crashes as it runs them.
+                if object.has_init_or_fini() && self.context().driver.predates(6, 0) {
+                    return Err(Error::new(ErrorKind::Unsupported, "its init or fini kernels need HIP 6.0"));
                 }
                 self.load_object(Arc::new(object), &choice)
             });

@@ -9,6 +9,7 @@ mod host_memory;
 mod interop;
 mod launch;
 mod memory;
+mod releases;
 mod rtc;
 mod staging;
 mod streams;
