@@ -92,8 +92,8 @@ impl Device {
         output(|free| unsafe { call!(self.context().enter()?, hipMemGetInfo(free, &mut 0)) })
     }
 
-    /// Blocks until the work of all its streams has ended. This fails, and spoils the recording, while any thread
-    /// [records](Self::record) on the device.
+    /// Blocks until the work of all its streams has ended. While any thread [records](Self::record) a graph, this may
+    /// fail and spoil the recording, on any device: [`Stream::synchronize`](crate::Stream::synchronize) does not.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the call takes nothing.
         unsafe { call!(self.context().enter()?, hipDeviceSynchronize()) }

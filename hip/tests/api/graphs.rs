@@ -1,4 +1,5 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
 
 use hip::{Error, ErrorKind, Grid};
 
@@ -78,4 +79,32 @@ fn a_recording_that_fails_or_panics_leaves_nothing_behind() {
     assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());
     stream.replay(&device.record(|_| Ok(())).unwrap()).unwrap();
     assert_eq!(snapshot(device), before);
+}
+
+#[test]
+fn other_work_during_a_recording_neither_spoils_it_nor_joins_it() {
+    let Bench { stream, device, .. } = &Bench::new();
+    let other_work = || -> hip::Result<()> {
+        let (other, mut pinned) = (device.stream()?, device.pinned::<u32>(64)?);
+        let (module, mut buffer) = (device.load(&kernels::CODE)?, other.upload(&ramp(64))?);
+        launch_fill(&other, &module.kernel(kernels::fill_u32)?, &mut buffer, 3)?;
+        stream.copy(&buffer, &mut pinned)?;
+        let event = stream.event()?;
+        event.is_complete().and(event.synchronize()).and(other.is_idle())?;
+        pollster::block_on(other.completion())?;
+        drop((device.register(ramp(64))?, device.managed::<u8>(1)?, device.record(|_| Ok(()))?, buffer));
+        device.trim_cache();
+        assert_eq!(*pinned.read()?, [3; 64]);
+        Ok(())
+    };
+    let (mut from, mut to) = (stream.zeros::<u32>(8).unwrap(), stream.zeros::<u32>(8).unwrap());
+    let graph = device.record(|queue| {
+        queue.fill(&mut from, 5)?;
+        other_work()?;
+        thread::scope(|scope| scope.spawn(other_work).join().unwrap())?;
+        queue.copy(&from, &mut to)
+    });
+    assert_eq!(stream.download(&to).unwrap(), [0; 8]);
+    stream.replay(&graph.unwrap()).unwrap();
+    assert_eq!(stream.download(&to).unwrap(), [5; 8]);
 }

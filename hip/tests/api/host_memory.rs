@@ -63,3 +63,24 @@ fn hints_leave_managed_memory_as_it_was() {
     assert_eq!(*managed.read().unwrap(), ramp(4096));
     assert_fails(stream.prefetch(&stream.zeros::<u8>(1).unwrap(), here), ErrorKind::InvalidInput, "only managed");
 }
+
+#[test]
+fn vectors_that_share_a_page_are_registered_and_released_apart() {
+    let Bench { stream, device, .. } = &Bench::new();
+    let vectors: Vec<_> = (0..24).map(|value| vec![value; 5]).collect();
+    let (mut registered, mut ordinary) = (Vec::new(), Vec::new());
+    for (index, vector) in vectors.into_iter().enumerate() {
+        match index % 3 {
+            0 => ordinary.push(vector),
+            _ => registered.push(device.register::<u32>(vector).unwrap()),
+        }
+    }
+    registered.retain(|vector| vector.read().unwrap()[0] % 3 == 1);
+    for (pinned, neighbour) in registered.iter_mut().zip(&mut ordinary) {
+        let (value, mut buffer) = (neighbour[0] + 1, stream.upload(neighbour).unwrap());
+        stream.copy(&*pinned, &mut buffer).unwrap();
+        stream.fill(&mut *pinned, 99).unwrap();
+        stream.download_into(&buffer, neighbour).unwrap();
+        assert_eq!((&neighbour[..], &*pinned.read().unwrap()), (&[value; 5][..], &[99; 5][..]));
+    }
+}

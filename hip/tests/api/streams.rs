@@ -110,3 +110,14 @@ fn work_outlives_the_stream_that_it_was_put_on() {
         assert_eq!(bench.stream.download(&buffers[0]).unwrap(), ramp(64));
     }
 }
+
+#[test]
+fn events_outlive_their_stream() {
+    let Bench { stream, device, .. } = &Bench::new();
+    let gone = device.stream().unwrap();
+    let (start, end) = (gone.event().unwrap(), gone.event().unwrap());
+    drop(gone);
+    stream.wait(&end).unwrap();
+    assert!(end.is_complete().unwrap());
+    assert_eq!(start.duration_since(&end).unwrap(), Duration::ZERO);
+}
