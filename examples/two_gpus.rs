@@ -30,8 +30,7 @@ fn main() -> hip::Result<()> {
     let (here, there) = (first.stream()?, second.stream()?);
 
     let halfway = tripled(&here, &here.upload(&[1.0; N])?)?;
-    let mut arrived = there.alloc(N)?;
-    there.copy(&halfway, &mut arrived)?;
+    let arrived = there.duplicate(&halfway)?;
 
     assert_eq!(there.download(&tripled(&there, &arrived)?)?, [9.0; N]);
     println!("ok");

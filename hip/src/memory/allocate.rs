@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cache::Block;
 use super::size_for;
 use crate::order::{Owner, Place, Resource, Stamps, when_idle};
-use crate::{Buffer, Device, Pod, Queue, Result};
+use crate::{Buffer, Device, Pod, Queue, Result, View};
 
 /// A block of the cache's, until it is disowned.
 struct Lease(Option<Block>);
@@ -40,6 +40,14 @@ impl Queue {
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = self.alloc(len)?;
         self.fill(&mut buffer, T::zeroed())?;
+        Ok(buffer)
+    }
+
+    /// A new buffer on this device, into which `source` is [copied](Self::copy).
+    pub fn duplicate<'a, T: Pod>(&self, source: impl Into<View<'a, T>>) -> Result<Buffer<T>> {
+        let source = source.into();
+        let mut buffer = self.alloc(source.len())?;
+        self.copy(source, &mut buffer)?;
         Ok(buffer)
     }
 }

@@ -172,3 +172,12 @@ fn pooled_memory_is_ordered_like_any_other() {
         assert_eq!((stream.download(&kept).unwrap(), stream.download(&next).unwrap()), (vec![5; 256], vec![6; 256]));
     }
 }
+
+#[test]
+fn a_duplicate_keeps_the_contents_of_its_time() {
+    let Bench { stream, .. } = &Bench::new();
+    let mut original = stream.upload(&ramp(10)).unwrap();
+    let duplicate = stream.duplicate(original.slice(2..).unwrap()).unwrap();
+    stream.fill(&mut original, 0).unwrap();
+    assert_eq!(stream.download(&duplicate).unwrap(), ramp(10)[2..]);
+}
