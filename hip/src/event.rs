@@ -38,9 +38,14 @@ impl Stream {
         if !Arc::ptr_eq(&context.driver, &event.timeline.context().driver) {
             return Err(context.error(ErrorKind::WrongDevice, "the event belongs to another runtime"));
         }
-        let Some(_open) = event.pending() else { return Ok(()) };
-        // SAFETY: the event is live, and of this runtime.
-        unsafe { self.wait_raw(event.as_raw()) }
+        if event.timeline.has_completed(event.number) {
+            return Ok(());
+        }
+        self.submit(iter::empty(), |current, stream| {
+            let Some(_open) = event.pending() else { return Ok(()) };
+            // SAFETY: the event is live, and of this runtime.
+            unsafe { call!(current, hipStreamWaitEvent(stream, event.as_raw(), 0)) }
+        })
     }
 
     /// Holds back later work until an event that belongs to other code.

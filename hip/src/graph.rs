@@ -7,7 +7,7 @@ use std::{fmt, iter, mem, ptr};
 use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, hipStreamCaptureMode};
 
 use crate::driver::{Current, Raw, call, lock, output};
-use crate::order::{Access, Mode, Place, Resource, Stamps, Timeline, when_idle};
+use crate::order::{Access, Mode, Place, Resource, Stamps, Timeline, Truce, when_idle};
 use crate::queue::Used;
 use crate::{Device, Priority, Queue, Result, Stream};
 
@@ -58,6 +58,7 @@ impl Device {
 struct Capture {
     queue: Queue,
     active: bool,
+    _truce: Truce,
 }
 
 impl Capture {
@@ -65,7 +66,7 @@ impl Capture {
         let raw = device.create_stream(Priority::Normal)?;
         let timeline = Timeline::new(device.context().clone(), raw);
         let queue = Queue { device: device.clone(), timeline, recording: Some(Mutex::default()) };
-        let mut capture = Self { queue, active: false };
+        let mut capture = Self { queue, active: false, _truce: Truce::for_recording(device.context()) };
         // In the other modes, an allocation or a drop on any thread would spoil the capture.
         let relaxed = hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
         // SAFETY: the stream is live.

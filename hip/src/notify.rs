@@ -51,7 +51,7 @@ impl Stream {
     /// Calls `callback` once all work so far has ended, or has failed. Later work does not wait for it.
     ///
     /// A device's callbacks run in turn on a thread of this crate, where they may use all of it. One that blocks holds
-    /// up the others, and the device's futures.
+    /// up the others, and the device's futures, so it must not wait for either.
     pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         let outbox = self.device().notifier().outbox()?.clone();
         let timeline = self.timeline.clone();
@@ -115,8 +115,9 @@ impl Future for Completion {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
         let waker = context.waker().clone();
         let mut state = lock(&self.0);
-        let _replaced = state.waker.replace(waker);
         let outcome = state.outcome.clone();
+        // A waker that stayed would hold its task, which holds this future.
+        let _unused = if outcome.is_none() { state.waker.replace(waker) } else { Some(waker) };
         drop(state);
         outcome.map_or(Poll::Pending, Poll::Ready)
     }

@@ -7,7 +7,7 @@ use hip_sys::hipStream_t;
 
 use crate::driver::{Current, lock};
 use crate::order::{Access, Mode, Resource, Timeline};
-use crate::{Device, Pod, Result, View, ViewMut};
+use crate::{Device, ErrorKind, Pod, Result, View, ViewMut};
 
 /// The operations that only enqueue: launches, fills, and copies among buffers.
 ///
@@ -34,7 +34,7 @@ impl Queue {
     /// Lends the raw stream to foreign code, such as hipBLAS, with this device current.
     ///
     /// What `work` enqueues there is ordered like any other operation on the memory in `uses`, which it must keep to.
-    /// While it runs, no other thread may replay a graph that uses that memory.
+    /// While it runs, no other thread may reach that memory through a graph, or through the module whose global it is.
     ///
     /// ```no_run
     /// # use hip::{Buffer, Stream, Use, sys::hipStream_t};
@@ -51,8 +51,11 @@ impl Queue {
 
         impl Drop for Afterwards<'_> {
             fn drop(&mut self) {
-                // The borrows rule out a guard, and any other failure leaves the stamps in place.
-                let _ = self.0.submit(Use::accesses(self.1), |_, _| Ok(()));
+                // A guard on another piece of a buffer can keep the stamps out. Other failures leave them in place.
+                let stamped = self.0.submit(Use::accesses(self.1), |_, _| Ok(()));
+                if stamped.is_err_and(|error| error.kind() == ErrorKind::Busy) {
+                    let _ = self.0.timeline.synchronize();
+                }
             }
         }
 

@@ -1,5 +1,6 @@
 //! Making buffers in device memory, and exchanging them with other libraries.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::cache::Block;
@@ -17,8 +18,8 @@ impl Owner for Lease {
         }
     }
 
-    fn disown(&mut self, device: &Device) -> bool {
-        self.0.take().map(|block| device.cache().forget(block)).is_some()
+    fn disown(&mut self, device: &Device, address: *mut c_void) -> bool {
+        self.0.take_if(|block| block.address.0 == address).map(|block| device.cache().forget(block)).is_some()
     }
 }
 
@@ -80,8 +81,10 @@ impl<T: Pod> Buffer<T> {
     ///
     /// The buffer comes back if it is empty, split, borrowed, pooled or held by a graph, or if the wait fails.
     pub fn into_raw(mut self) -> Result<*mut T, Self> {
-        let disown =
-            |Resource { device, stamps, owner, .. }: &mut Resource| stamps.get_mut().settle() && owner.disown(device);
-        if Arc::get_mut(&mut self.resource).is_some_and(disown) { Ok(self.as_mut_ptr()) } else { Err(self) }
+        let address = self.as_mut_ptr();
+        let disown = |Resource { device, stamps, owner, .. }: &mut Resource| {
+            stamps.get_mut().settle() && owner.disown(device, address.cast())
+        };
+        if Arc::get_mut(&mut self.resource).is_some_and(disown) { Ok(address) } else { Err(self) }
     }
 }

@@ -83,8 +83,12 @@ impl Cache {
     pub(super) fn take(&self, bytes: usize, stream: u64) -> Result<(Block, Stamps)> {
         let (class, rounded) = size_class(bytes);
         let mut state = lock(&self.state);
-        if let Some(Spare { block, stamps, .. }) = state.reuse(class, stream) {
-            return Ok((Block { stream, ..block }, stamps.inherited()));
+        while let Some(Spare { block, stamps, .. }) = state.reuse(class, stream) {
+            if !stamps.is_stuck() {
+                return Ok((Block { stream, ..block }, stamps.inherited()));
+            }
+            // It is leaked. Every use of it would fail, and each drop would bring it back.
+            state.stats.in_use -= block.bytes;
         }
         let (class, bytes) = if rounded <= state.stats.limit { (Some(class), rounded) } else { (None, bytes) };
         state.stats.misses += 1;

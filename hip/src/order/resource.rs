@@ -1,5 +1,6 @@
 //! Anything that queued work may still be using: memory, a module, a graph or a pool.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::stamps::{SharedStamps, Stamps};
@@ -31,8 +32,8 @@ pub(crate) trait Owner: Send + Sync {
         None
     }
 
-    /// Hands device memory over to the caller, if it came from `hipMalloc`.
-    fn disown(&mut self, _: &Device) -> bool {
+    /// Hands device memory over to the caller, if `hipMalloc` gave this address.
+    fn disown(&mut self, _: &Device, _: *mut c_void) -> bool {
         false
     }
 }

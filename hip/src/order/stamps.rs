@@ -57,6 +57,14 @@ impl Stamps {
             .all(|stamp| stamp.timeline.wait(stamp.last_use).is_ok() || stamp.timeline.has_completed(stamp.last_use))
     }
 
+    /// Whether some of the work is on a poisoned device, so that nothing can ever follow it.
+    #[inline]
+    pub fn is_stuck(&self) -> bool {
+        self.streams.iter().any(|Stamp { timeline, last_use, .. }| {
+            timeline.context().usable().is_err() && !timeline.has_completed(*last_use)
+        })
+    }
+
     fn stamp(&mut self, timeline: &Arc<Timeline>, last_write: u64, last_use: u64) {
         match self.streams.iter_mut().find(|stamp| Arc::ptr_eq(&stamp.timeline, timeline)) {
             Some(own) => (own.last_write, own.last_use) = (own.last_write.max(last_write), own.last_use.max(last_use)),

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use hip_sys::{hipEvent_t, hipEventDisableTiming, hipStream_t, ihipEvent_t, ihipStream_t};
 
-use super::{Access, stamps};
-use crate::Result;
+use super::{Access, stamps, synchronize_device};
 use crate::driver::{Context, Current, Raw, call, is_ready, lock, output};
+use crate::{Error, ErrorKind, Result};
 
 /// How many of a stream's events are kept. An older operation is waited for through the oldest of them.
 const MARKS: usize = 32;
@@ -27,7 +27,8 @@ pub(crate) struct Timeline {
     /// The last operation that is known to have ended.
     completed: AtomicU64,
     marks: Mutex<VecDeque<Mark>>,
-    /// Read while others use `raw` or a mark, so that closing can wait for them.
+    /// Read while others use `raw` or a mark, so that closing can wait for them. A reader takes no stream's own lock,
+    /// since whoever holds that may be queued here behind the closing.
     in_use: RwLock<()>,
 }
 
@@ -52,6 +53,16 @@ impl Awaited {
             known.upgrade().is_some_and(|known| !Arc::ptr_eq(&known, other) && !known.has_completed(*far))
         });
         self.0.push((Arc::downgrade(other), reached));
+    }
+}
+
+/// Others may be waiting for an operation's number, so it is published on a failure or a logger's panic too.
+struct Publication<'a>(&'a Timeline, u64);
+
+impl Drop for Publication<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.enqueued.store(self.1, Release);
     }
 }
 
@@ -112,14 +123,14 @@ impl Timeline {
         let mut awaited = lock(&self.awaited);
         let number = self.enqueued.load(Relaxed) + 1;
         let claim = stamps::claim(self, number, &awaited, accesses.clone())?;
+        let publication = Publication(self, number);
         let mut fenced = Ok(());
         if !claim.conflicts.is_empty() {
             fenced = claim.conflicts.iter().try_for_each(|(other, number)| self.follow(other, *number, &mut awaited));
             stamps::supersede(&awaited, accesses);
         }
         let outcome = fenced.and_then(|()| enqueue(self.context.enter()?, number));
-        // Others may be waiting for this number, so a failure publishes it too.
-        self.enqueued.store(number, Release);
+        drop(publication);
         if claim.wants_event && outcome.is_ok() {
             // Without it they would wait for later work as well, which is only slower.
             let _ = self.mark();
@@ -134,11 +145,19 @@ impl Timeline {
         }
         let Some(_open) = other.pending(number) else { return Ok(()) };
         other.context.usable()?;
-        let mark = other.mark_after(number).map_or_else(|| other.mark(), Ok)?;
+        let mark =
+            other.mark_after(number).map_or_else(|| other.mark(), Ok).inspect_err(|error| other.suffer(error))?;
         // SAFETY: the caller keeps this stream open, and `mark` keeps the event.
         unsafe { call!(self.context.enter()?, hipStreamWaitEvent(self.raw.0, mark.event.raw(), 0))? };
         awaited.advance(other, mark.reached);
         Ok(())
+    }
+
+    /// After a fault, no operation here will be known to end.
+    fn suffer(&self, error: &Error) {
+        if error.kind() == ErrorKind::Fault {
+            self.context.poison(error);
+        }
     }
 
     /// Waits until the driver has operation `number`, and keeps the stream open. `None` if the operation has ended.
@@ -192,15 +211,13 @@ impl Timeline {
     }
 
     fn block(&self, reached: u64, wait: impl Fn(Current<'_>) -> Result<()>) -> Result<()> {
-        let attempt = |wait: &dyn Fn(Current<'_>) -> Result<()>| self.context.enter_to_wait().and_then(wait);
-        let outcome = attempt(&wait);
-        if let Err(error) = &outcome {
-            // SAFETY: the call takes nothing.
-            let whole_device = |current: Current<'_>| unsafe { call!(current, hipDeviceSynchronize()) };
-            if attempt(&wait).or_else(|_| attempt(&whole_device)).is_err() {
-                self.context.poison(error);
-                return outcome;
-            }
+        let attempt = || self.context.enter_to_wait().and_then(&wait);
+        let outcome = attempt();
+        if let Err(error) = &outcome
+            && attempt().or_else(|_| synchronize_device(&self.context)).is_err()
+        {
+            self.context.poison(error);
+            return outcome;
         }
         self.complete_through(reached);
         outcome

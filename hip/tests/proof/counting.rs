@@ -14,8 +14,8 @@ fn device() -> Device {
 /// A function that launches a kernel, and returns the driver calls that this took.
 fn launcher(device: &Device) -> impl Fn(&Stream, &Buffer<f32>, &mut Buffer<f32>) -> Vec<&'static str> {
     let axpy = device.load(&kernels::CODE).unwrap().kernel(kernels::axpy).unwrap();
-    // SAFETY: every buffer here holds the one element that the kernel touches.
     move |stream, x, y| {
+        // SAFETY: every buffer here holds the one element that the kernel touches.
         calls_of(|| unsafe { stream.launch(&axpy, Grid::cover(1, 64).unwrap(), (2.0, x, y, 1)) }.unwrap())
     }
 }

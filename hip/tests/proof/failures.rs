@@ -1,15 +1,13 @@
 //! Fails each driver call of a long scenario in turn. Nothing may panic, hang, race or be freed twice.
 
-use std::sync::mpsc::channel;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use hip::sim::Snapshot;
 use hip::sys::hipError_t;
 use hip::{Advice, Code, Device, Grid, Location, Priority, Rectangle, Result, Runtime, Use};
 
 use crate::intercept::{calls_of, intercepted, with_hook};
-use crate::{block_on, code_for, kernels, share_the_process, snapshots, two_simulated_gpus};
+use crate::{block_on, code_for, kernels, share_the_process, snapshots, two_simulated_gpus, without_hanging};
 
 const LEN: usize = 8;
 
@@ -94,6 +92,11 @@ enum Trouble {
     Lost,
 }
 
+/// Runs all queued work. Freeing pinned memory waits for its GPU, and unlike other such waits spoils no recording.
+fn drain(runtime: &Runtime) {
+    runtime.devices().iter().for_each(|device| drop(device.pinned::<u8>(1).unwrap()));
+}
+
 /// Returns the call that failed, and what is left on each GPU.
 fn run_with_failure(trouble: Trouble, at: usize, code: &Code) -> (&'static str, Vec<Snapshot>) {
     let simulated = two_simulated_gpus(at as u64);
@@ -109,7 +112,7 @@ fn run_with_failure(trouble: Trouble, at: usize, code: &Code) -> (&'static str, 
             Trouble::Lost if count <= at => None,
             Trouble::Lost => {
                 // A GPU that is lost touches no more memory.
-                direct.devices().iter().for_each(|device| device.synchronize().unwrap());
+                drain(&direct);
                 Some(hipError_t::hipErrorLaunchFailure)
             }
         }
@@ -123,7 +126,7 @@ fn run_with_failure(trouble: Trouble, at: usize, code: &Code) -> (&'static str, 
         scenario(&runtime, code).expect("one failure leaves the runtime usable");
         runtime.devices().iter().for_each(Device::trim_cache);
     }
-    simulated.devices().iter().for_each(|device| device.synchronize().unwrap());
+    drain(&simulated);
     (*victim.lock().unwrap(), snapshots(&simulated))
 }
 
@@ -139,9 +142,8 @@ fn fail_each_call(trouble: Trouble, is_chosen: fn(&str) -> bool) {
     let chosen: Vec<_> = (0..calls.len()).filter(|&at| is_chosen(calls[at])).collect();
     println!("failing {} of {} calls to {} functions", chosen.len(), calls.len(), kinds.len());
     for at in chosen {
-        let ((sender, receiver), code) = (channel(), code.clone());
-        std::thread::spawn(move || sender.send(run_with_failure(trouble, at, &code)));
-        let outcome = receiver.recv_timeout(Duration::from_secs(120));
+        let code = code.clone();
+        let outcome = without_hanging(move || run_with_failure(trouble, at, &code));
         let (victim, gpus) = outcome.unwrap_or_else(|why| panic!("call {at}, {trouble:?}: panic or hang: {why}"));
         let alive = |gpu: &Snapshot| {
             gpu.allocations + gpu.host_allocations + gpu.streams + gpu.events + gpu.modules + gpu.graphs + gpu.pools

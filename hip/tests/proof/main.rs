@@ -3,6 +3,7 @@
 //! What can run on a real GPU runs on the platform that `HIP_PLATFORM` names, and otherwise on the simulator.
 //! The long run is `HIP_PROOF_OPERATIONS=1000000 HIP_PROOF_CYCLES=100000 cargo test -p hip --test proof`.
 
+mod corners;
 mod counting;
 mod cycles;
 mod failures;
@@ -13,7 +14,9 @@ mod kernels {
     test_kernels::include_common!();
 }
 
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::time::Duration;
 
 use hip::sim::{Gpu, Machine, Snapshot};
 use hip::sys::Table;
@@ -31,6 +34,13 @@ fn share_the_process() -> RwLockReadGuard<'static, ()> {
 fn length(variable: &str, short: usize) -> usize {
     let digits = std::env::var(variable).unwrap_or_default().trim().replace(['_', ','], "");
     if digits.is_empty() { short } else { digits.parse().unwrap_or_else(|error| panic!("{variable}: {error}")) }
+}
+
+/// The result of `action`, unless it panics or takes far too long.
+fn without_hanging<T: Send + 'static>(action: impl FnOnce() -> T + Send + 'static) -> Result<T, RecvTimeoutError> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || sender.send(action()));
+    receiver.recv_timeout(Duration::from_secs(60))
 }
 
 /// A runtime of the test's own, on the platform that `HIP_PLATFORM` names.

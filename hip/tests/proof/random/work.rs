@@ -8,8 +8,10 @@ use crate::kernels;
 
 const ROWS: Rectangle = Rectangle { width: 3, height: 4, source_pitch: 5, destination_pitch: 8 };
 
+type Mix = (InOut<u32>, In<u32>, In<u32>, u32, u32);
+
 pub struct Kernels {
-    mix: Kernel<(InOut<u32>, In<u32>, In<u32>, u32, u32)>,
+    mix: Kernel<Mix>,
     slow_copy: Kernel<(InOut<u32>, In<u32>, u32, u32)>,
 }
 
