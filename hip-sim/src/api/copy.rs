@@ -5,6 +5,7 @@ use std::ffi::c_int;
 use hip_sys::{hipError_t, hipMemcpyKind};
 
 use super::raw::Address;
+use super::stream::Queue;
 use crate::runtime::{Clock, Failure, Handle, Pointee, Result, Rows, Session, Work, require};
 use crate::version::Version;
 
@@ -73,7 +74,9 @@ pub(super) fn between_gpus(
     stream: Handle,
 ) -> Result {
     session.device(to_gpu).and(session.device(from_gpu))?;
-    linear(session, to, from, len, hipMemcpyKind::hipMemcpyDeviceToDevice, stream)
+    let queue = session.queue(stream)?;
+    let queue = session.capture_if(session.version() < Version(5, 6), queue);
+    enqueue(session, queue, [(to, len), (from, len)], [len, 1], hipMemcpyKind::hipMemcpyDeviceToDevice)
 }
 
 #[expect(clippy::too_many_arguments, reason = "HIP's own signature")]
@@ -89,6 +92,16 @@ pub(super) fn pitched(
     stream: Handle,
 ) -> Result {
     let queue = session.queue(stream)?;
+    enqueue(session, queue, [(to, to_pitch), (from, from_pitch)], [width, height], kind)
+}
+
+fn enqueue(
+    session: &mut Session,
+    queue: Queue,
+    [(to, to_pitch), (from, from_pitch)]: [(Address, usize); 2],
+    [width, height]: [usize; 2],
+    kind: hipMemcpyKind,
+) -> Result {
     let (to_device, from_device) = sides(kind)?;
     if width == 0 || height == 0 {
         return Ok(());
@@ -106,7 +119,7 @@ pub(super) fn pitched(
     let is_pageable = to.block.is_none() || from.block.is_none();
     let waits = is_pageable && session.version() < Version(6, 4) && queue.branch.is_none();
     session.submit(queue, Clock::default(), Work::Copy { to, from })?;
-    if waits { super::stream::synchronize(session, stream) } else { Ok(()) }
+    if waits { super::stream::synchronize(session, queue.handle) } else { Ok(()) }
 }
 
 pub(super) fn fill8(session: &mut Session, to: Address, value: u8, count: usize, stream: Handle) -> Result {

@@ -49,7 +49,7 @@ pub(super) fn get(out: Out<c_int>) -> Result {
 
 pub(super) fn synchronize(session: &mut Session) -> Result {
     let device = session.current()?;
-    session.refuse_during_capture(session.version() >= Version(7, 0))?;
+    session.refuse_during_capture(session.version() >= Version(6, 2))?;
     session.finish_device(device);
     session.health(device)
 }

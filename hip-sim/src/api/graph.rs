@@ -91,18 +91,28 @@ impl Session {
     }
 
     /// For calls that may wait for the whole GPU. The capture's mode says from which threads they are forbidden.
-    pub(super) fn refuse_during_capture(&mut self, even_if_relaxed: bool) -> Result {
+    pub(super) fn refuse_during_capture(&mut self, in_any_mode: bool) -> Result {
         let mut result = Ok(());
         for capture in self.captures.values_mut() {
             let is_ours = capture.thread == thread::current().id();
-            if capture.mode == Mode::hipStreamCaptureModeGlobal
-                || is_ours && (even_if_relaxed || capture.mode == Mode::hipStreamCaptureModeThreadLocal)
+            if in_any_mode
+                || capture.mode == Mode::hipStreamCaptureModeGlobal
+                || is_ours && capture.mode == Mode::hipStreamCaptureModeThreadLocal
             {
                 capture.is_spoiled = true;
                 result = Err(Failure::misuse(hipError_t::hipErrorStreamCaptureUnsupported, "a stream is capturing"));
             }
         }
         result
+    }
+
+    /// For a call that a capturing stream runs at once unless `is_captured`, as AMD's does without a word.
+    pub(super) fn capture_if(&mut self, is_captured: bool, mut queue: Queue) -> Queue {
+        if queue.branch.take_if(|_| !is_captured).is_some() {
+            let (call, version) = (self.call, self.version());
+            self.report_misuse(queue.device, format!("{call}: {version} runs this at once, and does not capture it"));
+        }
+        queue
     }
 
     /// Makes a stream wait for a point in a capture, which draws it into that capture.

@@ -67,6 +67,8 @@ fn enqueue(
             blocks.extend(session.memory.live(usize::from_le_bytes(pointer)).cloned());
         }
     }
+    let captured_since = if shape.cooperative { Version(7, 2) } else { Version(5, 6) };
+    let queue = session.capture_if(session.version() >= captured_since, queue);
     session.submit(queue, Clock::default(), Work::Launch(Arc::new(Launch { kernel, device, shape, arguments, blocks })))
 }
 

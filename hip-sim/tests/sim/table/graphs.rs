@@ -93,3 +93,28 @@ fn the_mode_decides_which_threads_may_allocate() {
         assert_eq!([allocate(), std::thread::scope(|scope| scope.spawn(allocate).join().unwrap())], expected);
     }
 }
+
+#[test]
+fn a_peer_copy_escapes_the_capture_after_hip_5_2() {
+    for (major, minor, escapes) in [(5, 2, false), (6, 0, true), (7, 2, true)] {
+        let hip = Hip::new(machine("gfx1030").hip_version(major, minor));
+        let (from, to, stream) = (hip.malloc(1), hip.malloc(1), hip.stream());
+        hip.fill(from, 1, 1, stream);
+        capture(&hip, stream, || ok!(hip.hipMemcpyPeerAsync(to, hip.gpu, from, hip.gpu, 1, stream))).unwrap();
+        assert_eq!(hip.read::<u8>(to, 1), [if escapes { 1 } else { 255 }]);
+        assert_eq!(hip.look().misuse.len(), usize::from(escapes));
+    }
+}
+
+#[test]
+fn from_hip_6_2_a_wait_for_the_device_spoils_a_capture_on_any_thread() {
+    for (minor, expected) in [(0, (0, None)), (3, (900, Some(901)))] {
+        let (hip, mut status) = (Hip::new(machine("gfx1030").hip_version(6, minor)), 0);
+        let wait = || {
+            ok!(hip.hipSetDevice(hip.gpu));
+            call!(hip.hipDeviceSynchronize()).0
+        };
+        let graph = capture(&hip, hip.stream(), || status = std::thread::scope(|s| s.spawn(wait).join().unwrap()));
+        assert_eq!((status, graph.err().map(|error| error.0)), expected);
+    }
+}
