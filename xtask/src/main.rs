@@ -2,6 +2,7 @@
 
 mod bindings;
 mod kernels;
+mod mutants;
 mod on_rocm;
 mod opcodes;
 
@@ -19,6 +20,7 @@ const JOBS: &[Job] = &[
     (on_rocm::command, on_rocm::run),
     (opcodes::command, opcodes::run),
     (kernels::command, kernels::run),
+    (mutants::command, mutants::run),
 ];
 
 fn workspace() -> &'static Path {
