@@ -19,7 +19,6 @@ fn replays<R>(
 ) -> hip::Result<()> {
     let graph = bench.device.record(|queue| work(queue, buffer.slice_mut(..expected.len())?));
     for _ in 0..2 {
-        bench.device.synchronize().unwrap();
         assert_eq!(bench.stream.download(&buffer).unwrap(), [0; LEN], "the work ran outside a replay");
         bench.stream.replay(graph.as_ref().map_err(Clone::clone)?).unwrap();
         assert_eq!(bench.stream.download(&buffer).unwrap(), [expected, &[0; LEN][expected.len()..]].concat());
