@@ -2,8 +2,8 @@
 //!
 //! It runs compute kernels as compilers emit them, on every chip from gfx8 to RDNA 4. There is no timing: waits for
 //! counters do nothing, and caches are always coherent. Registers, shared memory and scratch start out as NaNs.
-//! Images, typed buffers, sparse and scaled matrix instructions, and rounding modes other than to nearest even are
-//! faults that name the instruction.
+//! What it lacks is a fault that names the instruction: graphics, scalar stores and atomics, transposing loads,
+//! stochastic rounding, and CDNA 4's 6-bit floats and scaled or sparse matrix instructions.
 
 // `decode` turns a family's bits into fields, `ops` says what each operation means, and `bind` joins the two into
 // steps. `launch` starts workgroups, and `schedule` runs their steps.
@@ -15,6 +15,7 @@ mod dispatch;
 mod fault;
 mod global;
 mod launch;
+mod listing;
 mod memory;
 mod ops;
 mod program;
@@ -24,6 +25,8 @@ mod wave;
 pub use chip::{Chip, Family, Generic};
 pub use dispatch::{Dispatch, PRIVATE_APERTURE, SHARED_APERTURE};
 pub use fault::{Fault, FaultKind};
+#[doc(hidden)]
+pub use listing::disassemble;
 pub use memory::{Access, Memory, Region};
 
 /// Runs a dispatch to its end, on all cores.

@@ -65,8 +65,7 @@ impl Program {
         }
         let mut bytes = [0; 16];
         let available = global.read_some(pc, &mut bytes, Access::Execute)?;
-        let words = [0, 1, 2, 3].map(|index| u32::from_le_bytes(bytes.as_chunks().0[index]));
-        let instruction = decode(self.target.chip, self.opcodes, words)?;
+        let instruction = decode(self.target.chip, self.opcodes, &bytes)?;
         if available < 4 * instruction.words {
             return Err(global.overrun(pc, 4 * instruction.words as u64, Access::Execute));
         }

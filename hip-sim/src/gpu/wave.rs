@@ -13,13 +13,18 @@ pub const VCC: u8 = 106;
 pub const TTMP: u8 = 108;
 pub const M0: u8 = 124;
 pub const EXEC: u8 = 126;
-/// Where gfx10 keeps what gfx8 and gfx9 keep in `s[102:103]`.
+/// Where gfx8 and gfx9 keep `flat_scratch`, and where gfx10 does.
+pub const OLD_FLAT_SCRATCH: u8 = 102;
 pub const FLAT_SCRATCH: u8 = 160;
 /// Takes what is written to `null`.
 pub const DISCARD: u8 = 192;
 
 /// The bits of the mode register that keep denormals, in sources and results of every width.
 pub const KEEP_DENORMALS: u32 = 0xf0;
+/// The bits that choose a rounding other than to nearest even.
+pub const ROUNDING: u32 = 0x0f;
+/// The bit that makes results of 16 and 8 bits saturate.
+const SATURATE_SMALL_FLOATS: u32 = 1 << 23;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -99,8 +104,8 @@ impl Wave {
     }
 
     pub fn set_mode(&mut self, mode: u32) -> Result<(), Trap> {
-        if mode & 15 != 0 {
-            return Err(Trap::unsupported("rounding modes other than to nearest even"));
+        if mode & SATURATE_SMALL_FLOATS != 0 {
+            return Err(Trap::unsupported("the mode in which small floats saturate"));
         }
         self.mode = mode;
         Ok(())

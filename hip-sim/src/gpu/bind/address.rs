@@ -8,11 +8,8 @@ use crate::gpu::decode::Segment;
 use crate::gpu::fault::Trap;
 use crate::gpu::global::cannot;
 use crate::gpu::launch::{ADD_LANE_ID, SCRATCH_BASE};
-use crate::gpu::wave::{FLAT_SCRATCH, Wave, lanes_of};
+use crate::gpu::wave::{FLAT_SCRATCH, OLD_FLAT_SCRATCH, Wave, lanes_of};
 use crate::gpu::{Access, FaultKind, PRIVATE_APERTURE, SHARED_APERTURE};
-
-/// Before gfx10, the scalar registers that `flat_scratch` names.
-const OLD_FLAT_SCRATCH: u8 = 102;
 
 pub enum Address {
     Shared {
@@ -149,11 +146,14 @@ pub struct Private {
 }
 
 impl Private {
+    pub fn whole_shared(core: &mut Core<'_>) -> Self {
+        Self { start: core.shared.as_mut_ptr().cast(), len: core.launch.descriptor.shared_bytes, name: "shared memory" }
+    }
+
+    /// What `ds` instructions can reach: on gfx8, `m0` is a second limit.
     pub fn shared(wave: &Wave, core: &mut Core<'_>) -> Self {
-        let len = core.launch.descriptor.shared_bytes;
-        // On gfx8, `m0` is a second limit.
-        let len = if core.launch.dispatch.chip.major() == 8 { len.min(wave.m0()) } else { len };
-        Self { start: core.shared.as_mut_ptr().cast(), len, name: "shared memory" }
+        let whole = Self::whole_shared(core);
+        Self { len: if core.launch.dispatch.chip.major() == 8 { whole.len.min(wave.m0()) } else { whole.len }, ..whole }
     }
 
     fn scratch(wave: &mut Wave, core: &Core<'_>, lane: usize) -> Self {

@@ -5,7 +5,7 @@ use super::operand::{Place, Uniform};
 use super::{Bound, step};
 use crate::gpu::ops::number::{F32, Type};
 use crate::gpu::ops::{Denormals, Inputs, Operation, Outputs};
-use crate::gpu::wave::{EXEC, KEEP_DENORMALS, Row, Wave, lanes_of};
+use crate::gpu::wave::{EXEC, KEEP_DENORMALS, ROUNDING, Row, Wave};
 
 pub struct Workspace {
     /// The low and high rows of sources that cannot be used where they are.
@@ -61,17 +61,40 @@ impl Source {
         self.select == Select::Whole && self.clear | self.flip == 0
     }
 
-    #[inline]
-    fn modify(&self, raw: u64, flush: bool) -> u64 {
-        let half = |high: bool| raw >> (16 * u32::from(high)) & 0xffff;
-        let selected = match self.select {
-            Select::Whole => raw,
-            Select::Field { shift, ty } => ty.integer(raw >> shift) as u64,
-            Select::Halves(low, high) => half(low) | half(high) << 16,
-        };
-        let signed = selected & !self.clear ^ self.flip;
-        if flush { self.ty.flush(signed) } else { signed }
+    /// Each pass is simple enough for the host's compiler to vectorise.
+    fn modify(&self, low: &mut [u32], high: &mut [u32], flush: bool) {
+        match self.select {
+            Select::Whole => {}
+            Select::Field { shift, ty } => extract(low, shift, ty),
+            Select::Halves(first, second) => {
+                let [first, second] = [first, second].map(|high| 16 * u32::from(high));
+                low.iter_mut().for_each(|word| *word = *word >> first & 0xffff | *word >> second << 16);
+            }
+        }
+        if self.clear | self.flip != 0 {
+            let (top, shift) = if self.ty.bits > 32 { (&mut *high, 32) } else { (&mut *low, 0) };
+            let (clear, flip) = ((self.clear >> shift) as u32, (self.flip >> shift) as u32);
+            top.iter_mut().for_each(|word| *word = *word & !clear ^ flip);
+        }
+        if flush {
+            flush_denormals(self.ty, low, high);
+        }
     }
+}
+
+/// Replaces each word with the integer of type `ty` that starts at its bit `shift`.
+fn extract(words: &mut [u32], shift: u32, ty: Type) {
+    let (mask, sign) = (ty.mask() as u32, u32::from(ty.is_signed()) * ty.sign_bit() as u32);
+    words.iter_mut().for_each(|word| *word = (*word >> shift & mask ^ sign).wrapping_sub(sign));
+}
+
+fn flush_denormals(ty: Type, low: &mut [u32], high: &mut [u32]) {
+    if ty.bits > 32 {
+        return map_lanes(low, high, &|raw| ty.flush(raw));
+    }
+    let sign = ty.sign_bit() as u32;
+    let exponent = sign - (1 << ty.mantissa_bits());
+    low.iter_mut().for_each(|word| *word &= if *word & exponent == 0 { sign } else { u32::MAX });
 }
 
 /// What happens to the bits of a register that a narrow result does not fill.
@@ -185,12 +208,12 @@ impl Alu {
             _ => (wave.lanes, wave.exec()),
         };
         let flags = self.flags_in.map_or(0, |flags| flags.read(wave));
-        let mut inputs = Inputs { low: [UNUSED; 3], high: [UNUSED; 3], lanes, active, flags };
+        let mut inputs = Inputs { low: [UNUSED; 3], high: [UNUSED; 3], lanes, active, flags, mode: wave.mode };
         for ((number, source), [low, high]) in self.sources.iter().enumerate().zip(spare) {
             let (flush, wide) = (self.flushes(wave, source.ty, 0), source.ty.bits > 32);
             match source.place {
                 Place::Uniform(uniform) => {
-                    let value = source.modify(uniform.read(wave), flush);
+                    let value = uniform.read(wave);
                     low[..lanes].fill(value as u32);
                     if wide {
                         high[..lanes].fill((value >> 32) as u32);
@@ -204,17 +227,21 @@ impl Alu {
                         inputs.active = gather.apply(rows.0, active, low);
                         gather.apply(rows.1, active, high);
                     } else if flush || !source.is_plain() {
-                        (*low, *high) = (*rows.0, *rows.1);
+                        *low = *rows.0;
+                        if wide {
+                            *high = *rows.1;
+                        }
                     } else {
                         (inputs.low[number], inputs.high[number]) = rows;
                         continue;
                     }
-                    map_lanes(low, high, lanes, &|raw| source.modify(raw, flush));
                 }
             }
+            source.modify(&mut low[..lanes], high, flush);
             (inputs.low[number], inputs.high[number]) = (low, high);
         }
-        (self.operation.kernel)(&inputs, result);
+        let directed = self.operation.directed.as_ref().filter(|_| wave.mode & ROUNDING != 0);
+        directed.unwrap_or(&self.operation.kernel)(&inputs, result);
         if let Some(ty) = self.operation.result {
             self.modify_result(wave, ty, lanes, result);
         }
@@ -224,17 +251,17 @@ impl Alu {
     #[inline]
     fn modify_result(&self, wave: &Wave, ty: Type, lanes: usize, Outputs { low, high, .. }: &mut Outputs) {
         if self.clamp || self.scale != 1.0 {
-            map_lanes(low, high, lanes, &|raw| match ty.value(raw) * self.scale {
+            map_lanes(&mut low[..lanes], high, &|raw| match ty.value(raw) * self.scale {
                 value if !self.clamp => ty.encode(value),
                 value => ty.encode(if value > 0.0 { value.min(1.0) } else { 0.0 }),
             });
         }
         if self.flushes(wave, ty, 1) {
-            map_lanes(low, high, lanes, &|raw| ty.flush(raw));
+            flush_denormals(ty, &mut low[..lanes], high);
         }
     }
 
-    fn write_back(&self, wave: &mut Wave, result: &Outputs, active: u64) {
+    fn write_back(&self, wave: &mut Wave, result: &mut Outputs, active: u64) {
         match (self.destination, self.operation.result) {
             (Destination::Rows(row), Some(ty)) => {
                 if let Some(row) = self.index(wave, 3, row, ty.words()) {
@@ -248,10 +275,10 @@ impl Alu {
                 let field = (u32::MAX >> (32 - bits)) << shift;
                 let kept = if rest == Rest::Keep { !field } else { 0 };
                 let ty = if rest == Rest::SignExtend { Type::signed(bits) } else { Type::unsigned(bits) };
-                let target = &mut wave.vgpr[row];
-                for lane in lanes_of(active) {
-                    target[lane] = target[lane] & kept | (ty.integer(result.low[lane].into()) as u32) << shift;
-                }
+                let words = &mut result.low[..wave.lanes];
+                extract(words, 0, ty);
+                words.iter_mut().zip(&wave.vgpr[row]).for_each(|(new, old)| *new = old & kept | *new << shift);
+                wave.set_row(row, &result.low, active);
             }
             (Destination::Scalar(register), Some(ty)) => {
                 wave.set_scalar(register, 1, u64::from(result.low[0]) & ty.mask())
@@ -269,8 +296,8 @@ impl Alu {
 }
 
 #[inline]
-fn map_lanes(low: &mut Row, high: &mut Row, lanes: usize, map: &impl Fn(u64) -> u64) {
-    for (low, high) in low[..lanes].iter_mut().zip(high) {
+fn map_lanes(low: &mut [u32], high: &mut [u32], map: &impl Fn(u64) -> u64) {
+    for (low, high) in low.iter_mut().zip(high) {
         let value = map(u64::from(*low) | u64::from(*high) << 32);
         (*low, *high) = (value as u32, (value >> 32) as u32);
     }

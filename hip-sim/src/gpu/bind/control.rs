@@ -70,7 +70,8 @@ impl Binder<'_> {
             | "ttracedata_imm"
             | "version"
             | "wakeup" => Ok(None),
-            stem if stem.starts_with("wait") => Ok(None),
+            // No debugger is attached, so its branches are never taken.
+            stem if stem.starts_with("wait") || stem.starts_with("cbranch_cdbg") => Ok(None),
             "sleep" | "sleep_var" => simple(|wave| wave.polls += 2),
 
             "branch" => self.branch(immediate, |_| true),

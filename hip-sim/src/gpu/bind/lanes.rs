@@ -41,6 +41,9 @@ impl Gather {
     }
 }
 
+/// The lane that a lane reads, given that lane and the DPP control.
+type Pattern = fn(usize, usize) -> Option<usize>;
+
 fn within_quad(lane: usize, selectors: usize) -> usize {
     lane & !3 | selectors >> (2 * (lane & 3)) & 3
 }
@@ -62,8 +65,7 @@ impl Binder<'_> {
         })))
     }
 
-    /// The lane that a lane reads, given that lane and the control.
-    fn dpp_pattern(&self, control: u16) -> Result<fn(usize, usize) -> Option<usize>, Trap> {
+    fn dpp_pattern(&self, control: u16) -> Result<Pattern, Trap> {
         let (chip, crosses_rows) = (self.target.chip, self.major() <= 9);
         Ok(match control {
             0x000..=0x0ff => |lane, control| Some(within_quad(lane, control)),

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::address::{Address, BufferDescriptor};
+use super::address::{Address, BufferDescriptor, Private, Request};
 use super::atomic::Update;
 use super::control::Clock;
 use super::operand::Uniform;
@@ -11,6 +11,7 @@ use super::{Binder, Bound, simple, step};
 use crate::gpu::Access;
 use crate::gpu::decode::{Buffer, Flat, Options, ScalarMemory, Segment, Shared};
 use crate::gpu::fault::Trap;
+use crate::gpu::global::{load, store};
 use crate::gpu::ops::number::{Type, U32, U64};
 use crate::gpu::wave::{POISON, Status};
 
@@ -77,6 +78,7 @@ impl Binder<'_> {
             "gws_barrier" => return self.global_barrier(fields),
             _ if fields.global_data_share => return Err(Trap::unsupported("the global data share")),
             stem @ ("swizzle" | "permute" | "bpermute" | "bpermute_fi") => return self.shuffle(fields, stem),
+            stem @ ("append" | "consume") => return self.count_lanes(fields, if stem == "append" { 1 } else { -1 }),
             _ => {}
         }
         let data = |binder: &mut Self, register, words| binder.rows(register, words, fields.accumulators);
@@ -92,16 +94,31 @@ impl Binder<'_> {
         let (words, count) = (shape.ty.words(), 1 + usize::from(shape.pair_stride.is_some()));
         let loaded = shape.is_load.then(|| data(self, fields.destination, count * words)).transpose()?;
         let address = Address::Shared { row: self.vgprs(fields.address, 1)? };
-        let mut parts = Vec::new();
-        for number in 0..count {
-            let row = loaded.map_or_else(|| data(self, fields.data[number], words), |row| Ok(row + number * words))?;
-            let offset = match shape.pair_stride {
-                Some(stride) => self.offset(fields.offset.to_le_bytes()[number].into()) * stride * 4 * words as u64,
-                None => self.offset(fields.offset.into()),
-            };
-            parts.push(Part { offset, row });
-        }
+        let row =
+            |number| loaded.map_or_else(|| data(self, fields.data[number], words), |row| Ok(row + number * words));
+        let rows = (0..count).map(row).collect::<Result<Vec<_>, Trap>>()?;
+        let part = |(row, offset): (usize, u8)| match shape.pair_stride {
+            Some(stride) => Part { offset: self.offset(offset.into()) * stride * 4 * words as u64, row },
+            None => Part { offset: self.offset(fields.offset.into()), row },
+        };
+        let parts = rows.into_iter().zip(fields.offset.to_le_bytes()).map(part).collect();
         Transfer { address, shape, parts, polls: false, zeroes_other_half: self.target.sramecc }.into_step()
+    }
+
+    /// Adds `each` for each active lane to the counter at `m0`, and gives all of them its old value.
+    fn count_lanes(&mut self, fields: &Shared, each: i32) -> Bound {
+        let (row, offset) = (self.vgprs(fields.destination, 1)?, self.offset(fields.offset.into()) as u32);
+        step(move |wave, core| {
+            let request = Request { offset: 0, size: 4, access: Access::Atomic };
+            let counter = Private::whole_shared(core).locate((wave.m0() & 0xffff) + offset, request)?;
+            // SAFETY: the word was just located, and shared memory belongs to one host thread.
+            unsafe {
+                let old = load(counter, 4);
+                store(counter, 4, old.wrapping_add_signed(each * wave.exec().count_ones() as i32));
+                wave.set_row(row, &[old; 64], wave.exec());
+            }
+            Ok(())
+        })
     }
 
     /// Waits for as many more waves of the dispatch as the operand says.
@@ -117,65 +134,69 @@ impl Binder<'_> {
     }
 
     pub(super) fn flat(&mut self, fields: &Flat) -> Bound {
-        if manages_cache(self.operation_text()) {
-            return cache_step();
-        }
         let is_scratch = fields.segment == Segment::Scratch;
-        self.vector_memory(fields.destination, fields.data, fields.offset.into(), fields.options, &|binder| {
+        self.vector_memory(fields.offset.into(), fields.options, &|binder, [returned, given]| {
+            let rows = |binder: &mut Self, first, words| match words {
+                0 => Ok(0),
+                _ => binder.rows(first, words, fields.options.accumulators),
+            };
             let words = if is_scratch || fields.scalar_address.is_some() { 1 } else { 2 };
+            let destination = rows(binder, fields.destination, returned)?;
             let vector = fields.address.map(|register| Ok((binder.vgprs(register, words)?, words))).transpose()?;
+            let data = rows(binder, fields.data, given)?;
             let base = fields.scalar_address.map(|code| binder.uniform(code, if is_scratch { U32 } else { U64 }));
-            Ok(Address::Flat { segment: fields.segment, base: base.unwrap_or(Ok(Uniform::Constant(0)))?, vector })
+            let base = base.unwrap_or(Ok(Uniform::Constant(0)))?;
+            Ok((Address::Flat { segment: fields.segment, base, vector }, [destination, data]))
         })
     }
 
     pub(super) fn buffer(&mut self, fields: &Buffer) -> Bound {
-        if manages_cache(self.operation_text()) {
-            return cache_step();
-        }
-        self.vector_memory(fields.data, fields.data, fields.offset.into(), fields.options, &|binder| {
+        self.vector_memory(fields.offset.into(), fields.options, &|binder, [returned, given]| {
+            let data = match returned.max(given) {
+                0 => 0,
+                words => binder.rows(fields.data, words, fields.options.accumulators)?,
+            };
             let words = usize::from(fields.has_index) + usize::from(fields.has_offset);
             let row = (words > 0).then(|| binder.vgprs(fields.address, words)).transpose()?;
-            Ok(Address::Buffer {
+            let address = Address::Buffer {
                 index: row.filter(|_| fields.has_index),
                 offset: row.filter(|_| fields.has_offset).map(|row| row + words - 1),
                 descriptor: binder.sgprs(fields.descriptor, 4)?,
                 base: binder.uniform(fields.scalar_offset, U32)?,
-            })
+            };
+            Ok((address, [data; 2]))
         })
     }
 
-    fn vector_memory(
-        &mut self,
-        destination: u16,
-        data: u16,
-        offset: i64,
-        options: Options,
-        address: &dyn Fn(&mut Self) -> Result<Address, Trap>,
-    ) -> Bound {
+    fn vector_memory(&mut self, offset: i64, options: Options, operands: &Operands<'_, Self>) -> Bound {
         let text = self.operation_text();
-        if let Some(text) = text.strip_prefix("atomic_") {
+        if manages_cache(text) {
+            return cache_step();
+        } else if let Some(text) = text.strip_prefix("atomic_") {
             let update = Update::parse(text).ok_or_else(|| self.lacking())?;
-            let words = update.words;
-            let old_value = options.returns.then(|| self.rows(destination, words, options.accumulators)).transpose()?;
-            let (address, first) = (address(self)?, self.rows(data, update.operands * words, options.accumulators)?);
-            let operands = [first, first + (update.operands - 1) * words];
-            return update.into_step(address, self.offset(offset), operands, old_value);
+            let (returned, given) = (usize::from(options.returns) * update.words, update.operands * update.words);
+            let (address, [old_value, data]) = operands(self, [returned, given])?;
+            let sources = [data, data + given - update.words];
+            return update.into_step(address, self.offset(offset), sources, options.returns.then_some(old_value));
         }
 
         let mut shape = Shape::parse(text).ok_or_else(|| self.lacking())?;
         if shape.is_load && (shape.to_shared || options.to_shared) {
-            return load_to_shared(address(self)?, self.offset(offset), shape.ty);
+            return load_to_shared(operands(self, [0, 0])?.0, self.offset(offset), shape.ty);
         }
-        let row = self.rows(if shape.is_load { destination } else { data }, shape.ty.words(), options.accumulators)?;
-        let (address, offset) = (address(self)?, self.offset(offset));
+        let words = shape.ty.words();
+        let (address, rows) = operands(self, if shape.is_load { [words, 0] } else { [0, words] })?;
+        let (row, offset) = (rows[usize::from(!shape.is_load)], self.offset(offset));
         let mut parts = vec![Part { offset, row }];
         if matches!(address, Address::Buffer { .. }) {
             // A buffer's range applies to each word by itself.
-            parts.extend((1..shape.ty.words()).map(|word| Part { offset: offset + 4 * word as u64, row: row + word }));
+            parts.extend((1..words).map(|word| Part { offset: offset + 4 * word as u64, row: row + word }));
             shape.ty.bits = shape.ty.bits.min(32);
         }
         let polls = shape.is_load && options.coherent;
         Transfer { address, shape, parts, polls, zeroes_other_half: self.target.sramecc }.into_step()
     }
 }
+
+/// Given how many words an access returns and how many it takes, binds its address and the rows of both.
+type Operands<'a, B> = dyn Fn(&mut B, [usize; 2]) -> Result<(Address, [usize; 2]), Trap> + 'a;

@@ -6,7 +6,7 @@ use super::Binder;
 use crate::gpu::decode::{LITERAL, VGPR};
 use crate::gpu::fault::Trap;
 use crate::gpu::ops::number::{Class, F32, F64, Type};
-use crate::gpu::wave::{DISCARD, EXEC, M0, TTMP, VCC, Wave};
+use crate::gpu::wave::{DISCARD, EXEC, M0, OLD_FLAT_SCRATCH, TTMP, VCC, Wave};
 use crate::gpu::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 const NULL: u8 = 125;
@@ -56,6 +56,8 @@ pub enum Mention {
     Literal(u32),
     Named(&'static str),
     Offset(i64),
+    Absolute(Box<Mention>),
+    Negated(Box<Mention>),
 }
 
 impl fmt::Display for Mention {
@@ -79,6 +81,8 @@ impl fmt::Display for Mention {
             Self::Literal(value) => write!(f, "{value:#x}"),
             Self::Named(name) => f.write_str(name),
             Self::Offset(offset) => write!(f, "offset:{offset}"),
+            Self::Absolute(ref operand) => write!(f, "|{operand}|"),
+            Self::Negated(ref operand) => write!(f, "neg({operand})"),
         }
     }
 }
@@ -97,12 +101,20 @@ impl Binder<'_> {
             NULL if self.major() >= 11 => M0,
             register => register,
         };
-        self.mentions.push(Mention::Scalar(first, count));
+        self.mentions.push(match (first, count) {
+            _ if self.major() >= 10 => Mention::Scalar(first, count),
+            (OLD_FLAT_SCRATCH, 2) => Mention::Named("flat_scratch"),
+            (OLD_FLAT_SCRATCH, 1) => Mention::Named("flat_scratch_lo"),
+            (_, 1) if first == OLD_FLAT_SCRATCH + 1 => Mention::Named("flat_scratch_hi"),
+            _ => Mention::Scalar(first, count),
+        });
         let (given, end) = (self.target.registers.scalar, usize::from(first) + count);
         match first {
             NULL if self.major() >= 10 => Ok(DISCARD),
             // Before gfx10, s102 and up name special registers.
-            ..102 if end > given => Err(Trap::illegal(format!("it uses s{}, and has only {given} SGPRs", end - 1))),
+            ..OLD_FLAT_SCRATCH if end > given => {
+                Err(Trap::illegal(format!("it uses s{}, and has only {given} SGPRs", end - 1)))
+            }
             _ if end > 128 || first == NULL => Err(Trap::illegal("it uses a scalar register that does not exist")),
             _ => Ok(first),
         }
@@ -172,12 +184,18 @@ impl Binder<'_> {
                     _ if ty.is_signed() => literal as i32 as u64,
                     _ => literal.into(),
                 };
-                (Mention::Literal(literal), constant(value))
+                (Mention::Literal(if ty.bits == 16 { literal & 0xffff } else { literal }), constant(value))
             }
             _ => return Err(Trap::illegal(format!("operand {code} is not allowed here"))),
         };
         self.mentions.push(mention);
         Ok(uniform)
+    }
+
+    /// Shows the modifiers of the operand that was met last.
+    pub(super) fn mention_signs(&mut self, abs: bool, neg: bool) {
+        let absolute = self.mentions.pop().map(|last| if abs { Mention::Absolute(last.into()) } else { last });
+        self.mentions.extend(absolute.map(|last| if neg { Mention::Negated(last.into()) } else { last }));
     }
 
     pub(super) fn offset(&mut self, offset: i64) -> u64 {

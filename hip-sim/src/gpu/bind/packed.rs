@@ -18,7 +18,9 @@ impl Binder<'_> {
             "accvgpr_read" => self.move_accumulator(fields, true, false),
             "accvgpr_write" => self.move_accumulator(fields, false, true),
             "dot2" | "dot4" | "dot8" => self.dot(fields, name),
-            stem if stem.starts_with("mfma") || stem.starts_with("wmma") => self.matrix(fields),
+            stem if ["mfma", "smfmac", "wmma", "swmmac"].iter().any(|unit| stem.starts_with(unit)) => {
+                self.matrix(fields)
+            }
             stem => match (stem.strip_prefix("pk_"), stem.split_once("_mix")) {
                 (Some(stem), _) => self.pair(fields, Name::new(stem, name.result)),
                 (_, Some((stem, half))) => self.mixed_precision(fields, stem, half),
@@ -94,8 +96,7 @@ impl Binder<'_> {
         let mut sources = Vec::new();
         for (number, ty) in types.into_iter().enumerate() {
             let select = Select::from_bit(16 * u32::from(ty == F16 && bit(fields.op_sel, number)));
-            let source = Source { select, ..Source::new(self.place(fields.sources[number], ty)?, ty) };
-            sources.push(source.with_signs(bit(fields.abs, number), bit(fields.neg, number)));
+            sources.push(self.signed_source(fields, number, fields.sources[number], ty, select)?);
         }
         let formula = float::formula(stem, F32).ok_or_else(|| self.lacking())?;
         let operation = float::mixed(&Name::new(stem, F32), &formula, result, &types);

@@ -62,7 +62,6 @@ impl Binder<'_> {
                 "mulk" => ("mul", [Destination, Immediate]),
                 "cmovk" => ("cndmask", [Destination, Immediate]),
                 "cmov" => ("cndmask", [Destination, Field(0)]),
-                "cselect" => ("cndmask", [Field(1), Field(0)]),
                 "bitset0" | "bitset1" => (name.stem, [Field(0), Destination]),
                 "bfe" => ("scalar_bfe", [Field(0), Field(1)]),
                 stem => (stem, [Field(0), Field(1)]),

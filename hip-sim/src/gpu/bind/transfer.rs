@@ -37,7 +37,7 @@ impl Shape {
                 "stride64" => shape.pair_stride = Some(64),
                 "d16" => shape.half = Some(0),
                 "hi" => shape.half = Some(16),
-                "lds" => shape.to_shared = true,
+                "lds" if is_load => shape.to_shared = true,
                 "byte" | "ubyte" => shape.ty = Type::unsigned(8),
                 "short" | "ushort" => shape.ty = Type::unsigned(16),
                 "sbyte" => shape.ty = Type::signed(8),
@@ -102,9 +102,10 @@ impl Transfer {
         let (Shape { ty, half, .. }, exec) = (self.shape, wave.exec());
         if ty.bits >= 32 {
             for (word, target) in wave.vgpr[row..][..ty.words()].iter_mut().enumerate() {
-                // SAFETY: the word is within the shape's size.
-                lanes_of(located.lanes)
-                    .for_each(|lane| target[lane] = unsafe { load(located.pointers[lane].add(4 * word), 4) });
+                for lane in lanes_of(located.lanes) {
+                    // SAFETY: the word is within the shape's size.
+                    target[lane] = unsafe { load(located.pointers[lane].add(4 * word), 4) };
+                }
                 lanes_of(exec & !located.lanes).for_each(|lane| target[lane] = 0);
             }
             return;
@@ -113,8 +114,8 @@ impl Transfer {
         let kept = if self.zeroes_other_half { 0 } else { !field };
         let target = &mut wave.vgpr[row];
         for lane in lanes_of(exec) {
-            // SAFETY: this is the shape's size, and the lane is among the located ones.
             let raw = if located.lanes >> lane & 1 == 1 {
+                // SAFETY: this is the shape's size, and the lane is among the located ones.
                 unsafe { load(located.pointers[lane], ty.bits as usize / 8) }
             } else {
                 0
@@ -143,7 +144,7 @@ pub fn load_to_shared(address: Address, offset: u64, ty: Type) -> Bound {
     step(move |wave, core| {
         let (mut located, size) = (Located::NOWHERE, u64::from(ty.bits / 8));
         address.locate(wave, core, Request { offset, size, access: Access::Read }, &mut located)?;
-        let (shared, start) = (Private::shared(wave, core), (wave.m0() & 0x3_fffc).wrapping_add(offset as u32));
+        let (shared, start) = (Private::whole_shared(core), (wave.m0() & 0x3_fffc).wrapping_add(offset as u32));
         for lane in lanes_of(wave.exec()) {
             let request = Request { offset: 0, size: 4 * words as u64, access: Access::Write };
             let target =

@@ -5,7 +5,7 @@ use super::operand::{Place, Uniform};
 use super::{Binder, Bound};
 use crate::gpu::decode::{Extension, Format, LITERAL, Scalar, Sdwa, VGPR, Vector};
 use crate::gpu::fault::Trap;
-use crate::gpu::ops::number::{Type, U16, U32};
+use crate::gpu::ops::number::{F32, Type, U16, U32};
 use crate::gpu::ops::{Name, Operation, Variant};
 use crate::gpu::wave::VCC;
 
@@ -190,10 +190,27 @@ impl Binder<'_> {
                 Some((shift, bits)) => Select::Field { shift, ty: Type::unsigned(bits) },
                 None => Select::Whole,
             },
+            // Two bits of `op_sel` choose a byte, and RDNA has them the other way round.
+            _ if ty.bits == 8 && self.major() == 9 => Select::from_bit(u32::from(8 * (fields.op_sel & 3))),
             _ if ty.bits == 8 => Select::from_bit(u32::from(16 * (fields.op_sel & 1) + 4 * (fields.op_sel & 2))),
+            _ if ty == F32 => Select::Whole,
             _ => Select::from_bit(16 * u32::from(high || (bit(fields.op_sel) && ty.bits <= 32))),
         };
-        Ok(Source { select, ..Source::new(self.place(code, ty)?, ty) }.with_signs(bit(fields.abs), bit(fields.neg)))
+        self.signed_source(fields, number, code, ty, select)
+    }
+
+    /// Source number `number`, with its `abs` and `neg`.
+    pub(super) fn signed_source(
+        &mut self,
+        fields: &Vector,
+        number: usize,
+        code: u16,
+        ty: Type,
+        select: Select,
+    ) -> Result<Source, Trap> {
+        let (place, [abs, neg]) = (self.place(code, ty)?, [fields.abs, fields.neg].map(|bits| bits >> number & 1 == 1));
+        self.mention_signs(abs, neg);
+        Ok(Source { select, ..Source::new(place, ty) }.with_signs(abs, neg))
     }
 
     fn destination(&mut self, fields: &Vector, ty: Type, shorthand: Shorthand) -> Result<Destination, Trap> {
@@ -207,11 +224,18 @@ impl Binder<'_> {
         }
         if ty.bits > 16 {
             return Ok(Destination::Rows(row));
+        } else if ty.bits == 8 {
+            return Ok(Destination::Field {
+                row,
+                shift: u32::from(8 * (fields.op_sel >> 2)),
+                bits: 8,
+                rest: Rest::Keep,
+            });
         }
         // gfx9 keeps the other half only in the instructions that it added or changed.
         let mnemonic = self.instruction.mnemonic;
         let is_new = shorthand != Shorthand::None
-            || ["mad_", "fma_", "fixup_", "3_", "v_add_i16", "v_sub_i16", "_pk_"]
+            || ["mad_", "fma_", "fixup_", "3_", "v_add_i16", "v_sub_i16", "_pk_", "_scale"]
                 .iter()
                 .any(|part| mnemonic.contains(part));
         let keeps = self.major() >= 10 || (self.major() == 9 && is_new && !mnemonic.contains("legacy"));

@@ -77,10 +77,11 @@ impl Code {
     }
 }
 
-/// Decodes the instruction at the start of `words`.
-pub fn decode(chip: &Chip, opcodes: &Opcodes, words: [u32; 4]) -> Result<Instruction, Trap> {
-    let code = Code(words.iter().rev().fold(0, |code, &word| code << 32 | u128::from(word)));
-    let Opcode { format, mnemonic } = opcodes.find(words[0]).ok_or_else(|| lacking(chip, words[0]))?;
+/// Decodes the instruction at the start of `bytes`, as if zeros followed them.
+pub fn decode(chip: &Chip, opcodes: &Opcodes, bytes: &[u8]) -> Result<Instruction, Trap> {
+    let code = Code(bytes.iter().take(16).rev().fold(0, |code, &byte| code << 8 | u128::from(byte)));
+    let word = code.word(0);
+    let Opcode { format, mnemonic } = opcodes.find(word).ok_or_else(|| lacking(chip, word))?;
     let memory_words = if chip.major() >= 12 { 3 } else { 2 };
     let (fields, words) = match format {
         Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => {
@@ -92,8 +93,8 @@ pub fn decode(chip: &Chip, opcodes: &Opcodes, words: [u32; 4]) -> Result<Instruc
         }
         Format::Vopd => {
             // The table lists the second operation's opcodes, which include those of the first.
-            let first_as_second = words[0] & !(31 << 17) | code.get(Field(22, 4)) << 17;
-            let first = opcodes.find(first_as_second).ok_or_else(|| lacking(chip, words[0]))?;
+            let first_as_second = word & !(31 << 17) | code.get(Field(22, 4)) << 17;
+            let first = opcodes.find(first_as_second).ok_or_else(|| lacking(chip, word))?;
             let [x, y] = vector::decode_dual(code);
             (Fields::Dual([(first.mnemonic, x), (mnemonic, y)]), 2)
         }

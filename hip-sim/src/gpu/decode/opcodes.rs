@@ -79,12 +79,6 @@ impl Opcodes {
         self.masks.iter().find_map(|&mask| self.by_mask_and_word.get(&(mask, word & mask)).copied())
     }
 
-    /// Each instruction's first word with all operands zero.
-    #[cfg(test)]
-    pub fn words(&self) -> impl Iterator<Item = u32> {
-        self.by_mask_and_word.keys().map(|&(_, word)| word)
-    }
-
     fn parse(chip: &Chip) -> Option<Self> {
         let mut lines = TABLE.lines().filter(|line| !line.starts_with('#'));
         let column = lines.next()?.split(' ').position(|name| name == chip.name())?;

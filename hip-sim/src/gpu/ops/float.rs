@@ -5,8 +5,8 @@
 
 use std::f64::consts::TAU;
 
-use super::number::{F32, Type, frexp, ldexp};
-use super::{Denormals, Inputs, Lane, Name, Operation, Outputs, RowKernel, each_lane, whole_row};
+use super::number::{F32, F64, Type, frexp, ldexp};
+use super::{Denormals, Inputs, Lane, Name, Operation, Outputs, RowKernel, each_lane, rounding, whole_row};
 
 /// The sources' exact values. The result is rounded to its type afterwards.
 pub struct Floats {
@@ -58,7 +58,7 @@ pub fn formula(stem: &str, ty: Type) -> Option<Formula> {
         "fma_legacy" if ty == F32 => plain("r:sss", |x| if x.a == 0.0 || x.b == 0.0 { x.c } else { fused(x) }),
         "mad_legacy" if ty == F32 => plain("r:sss", |x| if x.a == 0.0 || x.b == 0.0 { x.c } else { unfused(x) }),
         "fma" | "fma_legacy" => Formula { signature: "r:sss", apply: fused, rows: Some(fused_row) },
-        "mad" | "mad_legacy" => plain("r:sss", unfused),
+        "mad" | "mad_legacy" => common!("r:sss", unfused),
 
         "min" => plain("r:ss", |x| min(x.a, x.b)),
         "max" => plain("r:ss", |x| max(x.a, x.b)),
@@ -113,19 +113,25 @@ pub(super) fn operation(name: &Name) -> Option<Operation> {
 
 /// The operation `name`, on operands whose types may differ from the ones that it names.
 pub fn mixed(name: &Name, formula: &Formula, result: Type, sources: &[Type]) -> Operation {
+    let (apply, ty) = (formula.apply, name.source);
+    let types = [0, 1, 2].map(|index| sources.get(index).copied().unwrap_or(F32));
     let kernel = match formula.rows {
         Some(rows) if result == F32 && sources.iter().all(|&source| source == F32) => Box::new(rows),
-        _ => {
-            let (apply, ty) = (formula.apply, name.source);
-            let types = [0, 1, 2].map(|index| sources.get(index).copied().unwrap_or(F32));
-            each_lane(move |lane| (result.encode(apply(&values(lane, types, ty))), false))
-        }
+        _ => each_lane(move |lane| (result.encode(apply(&values(lane, types, ty))), false)),
     };
+    let directed = rounding::terms(name.stem).filter(|_| result.is_float()).map(|terms| {
+        // The low two bits are for `f32`, and the next two for the other widths.
+        let shift = if result == F32 && ty != F64 { 0 } else { 2 };
+        each_lane(move |lane| {
+            let x = values(lane, types, ty);
+            (rounding::redirect(result, result.encode(apply(&x)), terms(&x), lane.mode >> shift & 3), false)
+        })
+    });
     let denormals = match name.stem {
         "mad" | "mad_legacy" | "rcp" | "sqrt" | "rsq" | "exp" | "log" if name.source == F32 => Denormals::Flush,
         _ => Denormals::AsTheModeSays,
     };
-    Operation { denormals, ..Operation::new(Some(result), sources, kernel) }
+    Operation { denormals, directed, ..Operation::new(Some(result), sources, kernel) }
 }
 
 #[inline(always)]
@@ -134,6 +140,7 @@ pub(super) fn fused(x: &Floats) -> f64 {
     if x.ty == F32 { (x.a as f32).mul_add(x.b as f32, x.c as f32).into() } else { x.a.mul_add(x.b, x.c) }
 }
 
+#[inline(always)]
 fn unfused(x: &Floats) -> f64 {
     x.ty.round(x.ty.value(x.ty.flush(x.ty.encode(x.a * x.b))) + x.c)
 }

@@ -77,7 +77,7 @@ macro_rules! common {
 }
 
 #[inline(always)]
-fn extend(Lane { raw, flag, index }: Lane, types: [Type; 3], ty: Type) -> Integers {
+fn extend(Lane { raw, flag, index, .. }: Lane, types: [Type; 3], ty: Type) -> Integers {
     let (a, b, c) = (types[0].integer(raw[0]), types[1].integer(raw[1]), types[2].integer(raw[2]));
     Integers { a, b, c, flag, lane: index, ty }
 }
@@ -86,6 +86,7 @@ pub fn formula(stem: &str) -> Option<Formula> {
     Some(match stem {
         "mov" | "sext" => common!("r:s", U32, |x| x.a),
         "cndmask" => common!("r:ss?", U32, |x| if x.flag { x.b } else { x.a }),
+        "cselect" => plain("r:ss?", |x| if x.flag { x.a } else { x.b }),
 
         "add" => common!("r:ss", U32, |x| x.a + x.b),
         "sub" => common!("r:ss", U32, |x| x.a - x.b),
@@ -158,7 +159,7 @@ pub fn formula(stem: &str) -> Option<Formula> {
         }),
         "ctz" => plain("r:s", |x| lowest_set(x.bits())),
         "ff0" => plain("r:s", |x| lowest_set(x.bits() ^ x.ty.mask())),
-        "bitreplicate" => plain("r:s", |x| (0..32).map(|bit| (x.a >> bit & 1) * 3 << (2 * bit)).sum()),
+        "bitreplicate" => plain("r:s", |x| (0..32).map(|bit| ((x.a >> bit & 1) * 3) << (2 * bit)).sum()),
         "quadmask" => plain("r:s", |x| busy_quads(x.a).map(|quad| 1 << quad).sum()),
         "wqm" => plain("r:s", |x| busy_quads(x.a).map(|quad| 15 << (4 * quad)).sum()),
 

@@ -7,6 +7,7 @@ pub mod integer;
 mod name;
 pub mod number;
 mod packing;
+mod rounding;
 
 pub use name::Name;
 use number::Type;
@@ -22,6 +23,7 @@ pub struct Inputs<'a> {
     pub active: u64,
     /// One bit for each lane: a carry or a condition.
     pub flags: u64,
+    pub mode: u32,
 }
 
 pub struct Outputs {
@@ -36,6 +38,7 @@ struct Lane {
     raw: [u64; 3],
     flag: bool,
     index: usize,
+    mode: u32,
 }
 
 type Kernel = Box<dyn Fn(&Inputs<'_>, &mut Outputs)>;
@@ -58,6 +61,8 @@ pub struct Operation {
     pub reads_flags: bool,
     pub denormals: Denormals,
     pub kernel: Kernel,
+    /// For when the mode register does not say to round to nearest.
+    pub directed: Option<Kernel>,
 }
 
 /// The parts of an instruction that change the operation itself, not its operands.
@@ -81,7 +86,14 @@ impl Operation {
     }
 
     fn new(result: Option<Type>, sources: &[Type], kernel: Kernel) -> Self {
-        Self { sources: sources.to_vec(), result, reads_flags: false, denormals: Denormals::AsTheModeSays, kernel }
+        Self {
+            sources: sources.to_vec(),
+            result,
+            reads_flags: false,
+            denormals: Denormals::AsTheModeSays,
+            kernel,
+            directed: None,
+        }
     }
 }
 
@@ -92,7 +104,7 @@ fn each_lane(compute: impl Fn(Lane) -> (u64, bool) + 'static) -> Kernel {
         for index in lanes_of(inputs.active) {
             let source = |i: usize| u64::from(inputs.low[i][index]) | u64::from(inputs.high[i][index]) << 32;
             let raw = [source(0), source(1), source(2)];
-            let (result, flag) = compute(Lane { raw, flag: inputs.flags >> index & 1 == 1, index });
+            let (result, flag) = compute(Lane { raw, flag: inputs.flags >> index & 1 == 1, index, mode: inputs.mode });
             outputs.low[index] = result as u32;
             outputs.high[index] = (result >> 32) as u32;
             flags |= u64::from(flag) << index;
@@ -108,6 +120,6 @@ fn whole_row(inputs: &Inputs<'_>, outputs: &mut Outputs, compute: impl Fn(Lane) 
     let flags = inputs.flags;
     for (index, result) in outputs.low[..inputs.lanes].iter_mut().enumerate() {
         let raw = [a[index].into(), b[index].into(), c[index].into()];
-        *result = compute(Lane { raw, flag: flags >> index & 1 == 1, index });
+        *result = compute(Lane { raw, flag: flags >> index & 1 == 1, index, mode: inputs.mode });
     }
 }

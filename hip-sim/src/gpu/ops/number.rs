@@ -26,6 +26,8 @@ enum Specials {
     OnlyNan,
     /// CDNA 3's 8-bit floats: no infinity, NaN in place of -0, and a bias one higher.
     NanForNegativeZero,
+    /// OCP's E2M1, all of whose values are numbers.
+    None,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +70,7 @@ impl Type {
             ("bf", 16) => BF16,
             ("fp", 8) => Self::float(8, 3, if fnuz { Specials::NanForNegativeZero } else { Specials::OnlyNan }),
             ("bf", 8) => Self::float(8, 2, if fnuz { Specials::NanForNegativeZero } else { Specials::Ieee }),
+            ("fp", 4) => Self::float(4, 1, Specials::None),
             _ => return None,
         })
     }
@@ -119,11 +122,13 @@ impl Type {
     }
 
     /// The value in the low bits of `raw`. Integers must be narrower than 64 bits.
-    #[inline]
+    #[inline(always)]
     pub fn value(self, raw: u64) -> f64 {
         match self.class {
             Class::Float(_) if self.bits == 32 => f32::from_bits(raw as u32).into(),
             Class::Float(_) if self.bits == 64 => f64::from_bits(raw),
+            _ if self == BF16 => f32::from_bits((raw as u32) << 16).into(),
+            _ if self == F16 => widen_half(raw as u32).into(),
             Class::Float(encoding) => self.small_value(encoding, raw),
             _ => self.integer(raw) as i64 as f64,
         }
@@ -179,11 +184,10 @@ impl Type {
         match encoding.specials {
             Specials::Ieee => self.sign_bit() - (1 << encoding.mantissa),
             Specials::OnlyNan => self.sign_bit() - 1,
-            Specials::NanForNegativeZero => self.sign_bit(),
+            Specials::NanForNegativeZero | Specials::None => self.sign_bit(),
         }
     }
 
-    #[inline]
     fn small_value(self, encoding: Encoding, raw: u64) -> f64 {
         let (mantissa, magnitude) = (u32::from(encoding.mantissa), raw & (self.sign_bit() - 1));
         let sign = (raw & self.sign_bit()) << (64 - self.bits);
@@ -214,8 +218,22 @@ impl Type {
         } else {
             overflow
         };
-        if magnitude == 0 && encoding.specials == Specials::NanForNegativeZero { 0 } else { sign | magnitude }
+        match encoding.specials {
+            Specials::NanForNegativeZero if magnitude == 0 => 0,
+            Specials::None => sign | magnitude.min(overflow - 1),
+            _ => sign | magnitude,
+        }
     }
+}
+
+/// The `f16` in the low bits, in steps that the host's compiler can vectorise.
+#[inline(always)]
+fn widen_half(raw: u32) -> f32 {
+    let size = match raw & 0x7fff {
+        magnitude @ ..0x400 => (magnitude as i32 as f32 / (1 << 24) as f32).to_bits(),
+        magnitude => (magnitude << 13) + if magnitude < 0x7c00 { 112 << 23 } else { 224 << 23 },
+    };
+    f32::from_bits((raw & 0x8000) << 16 | size)
 }
 
 /// For exponents of normal numbers.

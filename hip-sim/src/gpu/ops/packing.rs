@@ -1,7 +1,8 @@
 //! Operations that put several values in a register or take them from one: pair conversions and dot products.
 
-use super::number::{BF16, Class, F16, F32, Type, U16, U32, U64};
-use super::{Denormals, Lane, Name, Operation, Variant, each_lane};
+use super::integer::Integers;
+use super::number::{BF16, Class, F16, F32, Type, U16, U32, U64, ldexp};
+use super::{Denormals, Kernel, Lane, Name, Operation, Variant, each_lane, whole_row};
 
 pub(super) fn operation(name: &Name, variant: Variant) -> Option<Operation> {
     let Name { result, source, .. } = *name;
@@ -21,6 +22,17 @@ pub(super) fn operation(name: &Name, variant: Variant) -> Option<Operation> {
         "cvt_pk" => pair(name, Type::encode),
         "cvt_pk_rtz" => pair(name, Type::encode_toward_zero),
         "cvt_pk_norm" => pair(name, normalised),
+        "cvt_scalef32" => scaled(name, 1),
+        "cvt_scalef32_pk" => scaled(name, 2),
+        "qsad_pk" | "mqsad_pk" => {
+            let difference = super::integer::formula(if name.stem == "qsad_pk" { "sad" } else { "msad" })?.apply;
+            let kernel = each_lane(move |Lane { raw: [bytes, reference, sums], .. }| {
+                let window = |at: u32| Integers::new(source, (bytes >> (8 * at)).into(), reference.into());
+                let sum = |at: u32| (difference(&window(at)) as u64).wrapping_add(sums >> (16 * at)) & 0xffff;
+                ((0..4).map(|at| sum(at) << (16 * at)).sum(), false)
+            });
+            Operation::new(Some(U64), &[U64, U32, U64], kernel)
+        }
         "cvt_norm" => {
             let kernel = each_lane(move |lane| (normalised(result, source.value(lane.raw[0])), false));
             Operation::new(Some(result), &[source], kernel)
@@ -57,6 +69,28 @@ fn pair(&Name { result, source, .. }: &Name, encode: fn(Type, f64) -> u64) -> Op
     Operation::new(Some(Type::unsigned(2 * result.bits)), &[source; 2], kernel)
 }
 
+/// Widens tiny floats and multiplies them by the power of two of the last source, or divides by it and narrows.
+fn scaled(&Name { result, source, .. }: &Name, count: u32) -> Operation {
+    // Two of `f32` take a source each.
+    let (sources, apart) = match (source, count) {
+        (F32, _) => (vec![F32; 3], true),
+        (_, 1) => (vec![source, F32], false),
+        _ if source.bits == 16 => (vec![source.packed(), F32], false),
+        _ => (vec![Type::unsigned(2 * source.bits), F32], false),
+    };
+    let kernel = each_lane(move |Lane { raw, .. }| {
+        let exponent = F32.exponent_field(raw[1 + usize::from(apart)]);
+        let convert = |index: u32| {
+            let value = source.value(if apart { raw[index as usize] } else { raw[0] >> (index * source.bits) });
+            let by = if result.bits > source.bits { exponent - 127 } else { 127 - exponent };
+            result.encode(if exponent == 255 { f64::NAN } else { ldexp(value, by) }) << (index * result.bits)
+        };
+        ((0..count).map(convert).sum(), false)
+    });
+    let result = Type::unsigned(count * result.bits);
+    Operation { denormals: Denormals::Keep, ..Operation::new(Some(result), &sources, kernel) }
+}
+
 /// Maps [-1, 1] or [0, 1] to the range of an integer type.
 fn normalised(ty: Type, value: f64) -> u64 {
     ty.encode((value.clamp(-1.0, 1.0) * ty.saturate(i128::MAX) as f64).round_ties_even())
@@ -65,14 +99,14 @@ fn normalised(ty: Type, value: f64) -> u64 {
 /// The sum is rounded once. Hardware rounds along the way, in an order that AMD does not publish.
 fn float_dot(&Name { result, first_source, source, .. }: &Name) -> Operation {
     #[inline(always)]
-    fn dot(Lane { raw: [a, b, c], .. }: Lane, result: Type, first: Type, second: Type) -> (u64, bool) {
+    fn dot(Lane { raw: [a, b, c], .. }: Lane, result: Type, first: Type, second: Type) -> u64 {
         let product = |index| first.value(a >> (index * first.bits)) * second.value(b >> (index * first.bits));
-        (result.encode((0..32 / first.bits).map(product).sum::<f64>() + result.value(c)), false)
+        result.encode((0..32 / first.bits).map(product).sum::<f64>() + result.value(c))
     }
-    let kernel = match (result, source) {
-        (F32, F16) => each_lane(|lane| dot(lane, F32, F16, F16)),
-        (F32, BF16) => each_lane(|lane| dot(lane, F32, BF16, BF16)),
-        _ => each_lane(move |lane| dot(lane, result, first_source, source)),
+    let kernel: Kernel = match (result, source) {
+        (F32, F16) => Box::new(|inputs, outputs| whole_row(inputs, outputs, |lane| dot(lane, F32, F16, F16) as u32)),
+        (F32, BF16) => Box::new(|inputs, outputs| whole_row(inputs, outputs, |lane| dot(lane, F32, BF16, BF16) as u32)),
+        _ => each_lane(move |lane| (dot(lane, result, first_source, source), false)),
     };
     let sources = [source.packed(), source.packed(), result];
     Operation { denormals: Denormals::Keep, ..Operation::new(Some(result), &sources, kernel) }

@@ -28,6 +28,8 @@ pub struct Layout {
     pub depth: usize,
     pub inputs: [Type; 2],
     pub output: Type,
+    /// Whether A holds only two of every four elements of a row, and a further operand says which.
+    pub is_sparse: bool,
 }
 
 impl Layout {
@@ -56,38 +58,46 @@ impl Layout {
             _ => 4,
         };
         let blocks = if unit == Unit::Mfma { (64 * least / (size * depth)).max(1) } else { 1 };
-        Some(Self { unit, lanes, blocks, size, depth, inputs, output })
+        let is_sparse = mnemonic.starts_with("v_s");
+        // The sparse shapes that CDNA 4 added arrange B in another way.
+        let is_known = !is_sparse || unit != Unit::Mfma || size * depth * inputs[0].bits as usize <= 64 * 128;
+        is_known.then_some(Self { unit, lanes, blocks, size, depth, inputs, output, is_sparse })
     }
 
-    /// Element `k` of row `index` of A, or of column `index` of B.
-    pub fn input(&self, block: usize, index: usize, k: usize) -> Slot {
+    /// The layout of what is stored of A.
+    pub fn compressed(&self) -> Self {
+        Self { depth: self.depth >> u8::from(self.is_sparse), is_sparse: false, ..*self }
+    }
+
+    /// Element `k` of the first row of A, or of the first column of B. The other rows or columns follow lane by lane.
+    pub fn input(&self, block: usize, k: usize) -> Slot {
         let bits = self.inputs[0].bits as usize;
         match self.unit {
             Unit::Mfma => {
                 let each = self.blocks * self.size * self.depth / 64;
-                Slot { lane: (k / each * self.blocks + block) * self.size + index, bit: k % each * bits }
+                Slot { lane: (k / each * self.blocks + block) * self.size, bit: k % each * bits }
             }
-            Unit::Wmma11 => Slot { lane: index, bit: k * bits },
+            Unit::Wmma11 => Slot { lane: 0, bit: k * bits },
             Unit::Wmma12 => {
-                // Runs of up to 64 bits go to the two halves of 32 lanes in turn.
-                let run = (64 / bits).min(self.depth / 2);
-                let slot = Slot { lane: k / run % 2 * 16 + index, bit: (k / (2 * run) * run + k % run) * bits };
+                // Runs of up to 64 bits, or 128 of a sparse product's B, go to the two halves of 32 lanes in turn.
+                let run = ((64 << u8::from(self.is_sparse)) / bits).min(self.depth / 2);
+                let slot = Slot { lane: k / run % 2 * 16, bit: (k / (2 * run) * run + k % run) * bits };
                 self.widen(slot, self.depth / 2 * bits)
             }
         }
     }
 
-    /// An element of C or D.
-    pub fn output(&self, block: usize, row: usize, column: usize) -> Slot {
+    /// The first element of a row of C or D. The others follow lane by lane.
+    pub fn output(&self, block: usize, row: usize) -> Slot {
         let bits = self.output.bits as usize;
         match self.unit {
-            Unit::Mfma if bits == 64 => Slot { lane: row % 4 * 16 + block * 4 + column, bit: row / 4 * 64 },
+            Unit::Mfma if bits == 64 => Slot { lane: row % 4 * 16 + block * 4, bit: row / 4 * 64 },
             Unit::Mfma => {
                 let (four_rows, across) = ((block * self.size + row) / 4, 64 / self.size);
-                Slot { lane: four_rows % across * self.size + column, bit: (four_rows / across * 4 + row % 4) * 32 }
+                Slot { lane: four_rows % across * self.size, bit: (four_rows / across * 4 + row % 4) * 32 }
             }
-            Unit::Wmma11 => Slot { lane: (row * 16 + column) % self.lanes, bit: row * 16 / self.lanes * 32 },
-            Unit::Wmma12 => self.widen(Slot { lane: row / 8 * 16 + column, bit: row % 8 * bits }, 8 * bits),
+            Unit::Wmma11 => Slot { lane: row * 16 % self.lanes, bit: row * 16 / self.lanes * 32 },
+            Unit::Wmma12 => self.widen(Slot { lane: row / 8 * 16, bit: row % 8 * bits }, 8 * bits),
         }
     }
 
