@@ -1,3 +1,4 @@
 //! Tests of the simulator through its public API.
 
+mod engine;
 mod table;
