@@ -1,6 +1,13 @@
 // Work-items that cooperate through shared memory, barriers and lane exchanges. Counts are multiples of BLOCK.
 #include "common.h"
 
+// RDNA cannot shuffle between the two halves of a wave of 64.
+#if defined(__GFX8__) || defined(__GFX9__)
+constexpr u32 WIDTH = 64;
+#else
+constexpr u32 WIDTH = 32;
+#endif
+
 KERNEL reduce_tree(const u32* in, u32* out, u32) {
     __shared__ u32 partial[BLOCK];
     u32 t = threadIdx.x;
@@ -15,8 +22,8 @@ KERNEL reduce_tree(const u32* in, u32* out, u32) {
 KERNEL reduce_shuffle(const f32* in, f32* out, u32 n) {
     f32 sum = 0;
     for (u32 i = global_id(); i < n; i += gridDim.x * blockDim.x) sum += in[i];
-    for (int step = warpSize / 2; step; step /= 2) sum += __shfl_down(sum, step);
-    if (threadIdx.x % warpSize == 0) atomicAdd(out, sum);
+    for (int step = WIDTH / 2; step; step /= 2) sum += __shfl_down(sum, step, WIDTH);
+    if (threadIdx.x % WIDTH == 0) atomicAdd(out, sum);
 }
 
 KERNEL reduce_butterfly(const f64* in, f64* out, u32) {
@@ -59,13 +66,13 @@ KERNEL scan_sweeps(const u16* in, u16* out, u32) {
 
 KERNEL scan_shuffle(const i32* in, i32* out, u32) {
     __shared__ i32 totals[BLOCK / 32];
-    u32 lane = threadIdx.x % warpSize, wave = threadIdx.x / warpSize;
+    u32 lane = threadIdx.x % WIDTH, wave = threadIdx.x / WIDTH;
     i32 sum = in[global_id()];
-    for (u32 step = 1; step < warpSize; step *= 2) {
-        i32 before = __shfl_up(sum, step);
+    for (u32 step = 1; step < WIDTH; step *= 2) {
+        i32 before = __shfl_up(sum, step, WIDTH);
         if (lane >= step) sum += before;
     }
-    if (lane == warpSize - 1) totals[wave] = sum;
+    if (lane == WIDTH - 1) totals[wave] = sum;
     __syncthreads();
     for (u32 w = 0; w < wave; w++) sum += totals[w];
     out[global_id()] = sum;

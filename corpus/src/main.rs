@@ -3,12 +3,16 @@
 //! The simulator and our own kernels could share a mistake. These results rest on clang, on AMD's device libraries
 //! and on Rust's arithmetic instead.
 
+mod listing;
 mod reference;
+#[cfg(test)]
+mod relabelled;
+mod report;
 mod trial;
 mod value;
 mod variant;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{fs, thread};
@@ -16,6 +20,7 @@ use std::{fs, thread};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use hip::Runtime;
 
+use report::Report;
 use trial::Outcome;
 use variant::{Machine, Variant};
 
@@ -30,19 +35,23 @@ fn command() -> Command {
     let list = |name| Arg::new(name).long(name).value_name("LIST").value_delimiter(',');
     let real = Arg::new("real").long("real").action(ArgAction::SetTrue).conflicts_with("devices");
     let save = Arg::new("save").long("save").value_name("DIR").value_parser(value_parser!(PathBuf));
+    let decode = Arg::new("decode").long("decode").value_name("FILE").num_args(1..).exclusive(true);
     Command::new("corpus")
-        .about("Run varied kernels, compiled every way, against host results")
+        .about("Run varied kernels, compiled every way, against host results, and decode them against llvm-mc")
         .arg(Arg::new("filter").value_name("FILTER").help("Only the kernels whose names hold this"))
         .arg(list("devices").default_values(PROCESSORS).help("The simulated GPUs"))
         .arg(real.help("Use the GPUs of the installed runtime instead"))
         .arg(list("levels").default_values(LEVELS).value_parser(["0", "1", "2", "3", "s"]).help("Optimisation levels"))
         .arg(save.help("Keep the code objects in this folder"))
+        .arg(decode.value_parser(value_parser!(PathBuf)).help("Only decode these code objects, bundles or archives"))
 }
 
 fn main() -> ExitCode {
     match run(&command().get_matches()) {
-        Ok(0) => ExitCode::SUCCESS,
-        Ok(_) => ExitCode::FAILURE,
+        Ok(report) => {
+            println!("{report}");
+            if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        }
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
@@ -50,7 +59,10 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(matches: &ArgMatches) -> Outcome<usize> {
+fn run(matches: &ArgMatches) -> Outcome<Report> {
+    if let Some(files) = matches.get_many::<PathBuf>("decode") {
+        return Ok(decode(&Vec::from_iter(files.cloned())));
+    }
     let words = |name| matches.get_many::<String>(name).into_iter().flatten().map(String::as_str);
     let machines: Vec<_> = if matches.get_flag("real") {
         Runtime::global()?.devices().iter().cloned().map(Machine::Given).collect()
@@ -63,11 +75,7 @@ fn run(matches: &ArgMatches) -> Outcome<usize> {
     }
     let save = matches.get_one::<PathBuf>("save").map(PathBuf::as_path);
     save.map(fs::create_dir_all).transpose()?;
-
-    let failures = check(&variants, save);
-    let runs: usize = variants.iter().map(|variant| variant.cases.len()).sum();
-    println!("{runs} runs of kernels from {} objects: {failures} failed", variants.len());
-    Ok(failures)
+    Ok(check(&variants, Variant::to_string, |variant| variant.check(save)))
 }
 
 fn variants(machines: &[Machine], levels: &[&str], filter: &str) -> Outcome<Vec<Variant>> {
@@ -75,17 +83,27 @@ fn variants(machines: &[Machine], levels: &[&str], filter: &str) -> Outcome<Vec<
     Ok(each.collect::<Outcome<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-/// Prints each failure as it is found, and counts them.
-fn check(variants: &[Variant], save: Option<&Path>) -> usize {
-    let waiting = Mutex::new(variants.iter());
+fn decode(files: &[PathBuf]) -> Report {
+    let name = |file: &PathBuf| file.display().to_string();
+    check(files, name, |file| listing::check_all(&name(file), &fs::read(file)?))
+}
+
+/// Checks the items on all cores, and prints each failure as it is found.
+fn check<T: Sync>(
+    items: &[T],
+    name: impl Fn(&T) -> String + Sync,
+    check: impl Fn(&T) -> Outcome<Report> + Sync,
+) -> Report {
+    let waiting = Mutex::new(items.iter());
     let next = || waiting.lock().ok()?.next();
-    let check_one = |variant: &Variant| {
-        let failures = variant.check(save).unwrap_or_else(|error| vec![format!("{variant}: {error}")]);
-        failures.iter().for_each(|failure| println!("{failure}"));
-        failures.len()
+    let check_one = |item| {
+        let failed = |error| Report { failures: vec![format!("{}: {error}", name(item))], ..Report::default() };
+        let report = check(item).unwrap_or_else(failed);
+        report.failures.iter().for_each(|failure| println!("{failure}"));
+        report
     };
     thread::scope(|scope| {
-        let work = || std::iter::from_fn(next).map(check_one).sum::<usize>();
+        let work = || std::iter::from_fn(next).map(check_one).sum::<Report>();
         let workers =
             Vec::from_iter((0..thread::available_parallelism().map_or(1, usize::from)).map(|_| scope.spawn(work)));
         workers.into_iter().map(|worker| worker.join().expect("a reference panicked")).sum()
@@ -93,10 +111,23 @@ fn check(variants: &[Variant], save: Option<&Path>) -> usize {
 }
 
 #[test]
-#[ignore = "needs clang and the device libraries"]
+#[ignore = "needs clang, llvm-mc and the device libraries"]
 fn a_sample_gives_the_hosts_results() {
     let machines = PROCESSORS.map(|name| Machine::Simulated(name.into()));
-    // The stride shares no factor with the 28 variants of each wave size, so every file meets every level.
+    // The stride is a prime that does not divide the number of files, so every file meets every level.
     let sample = Vec::from_iter(variants(&machines, &LEVELS, "").unwrap().into_iter().step_by(13));
-    assert_eq!(check(&sample, None), 0);
+    let report = check(&sample, Variant::to_string, |variant| variant.check(None));
+    assert!(report.failures.is_empty() && report.runs > 100, "{report}");
+}
+
+#[test]
+#[ignore = "needs llvm-mc"]
+fn the_committed_kernels_decode_as_llvm_mc_says() {
+    let archives = [
+        "kernels/generated/gemm.hipk",
+        "test-kernels/kernels/generated/common.hipk",
+        "test-kernels/kernels/generated/init.hipk",
+    ];
+    let report = decode(&archives.map(|path| PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..").join(path)));
+    assert!(report.failures.is_empty() && report.instructions > 10_000, "{report}");
 }

@@ -1,6 +1,6 @@
 //! One source file, compiled one way and run on one device.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
 
 use fastrand::Rng;
@@ -8,7 +8,9 @@ use hip::object::CodeObject;
 use hip::{Code, Device, Runtime};
 use hip_build::Build;
 
+use crate::listing;
 use crate::reference::{Case, FILES};
+use crate::report::Report;
 use crate::trial::{Outcome, Trial};
 
 /// Where kernels run.
@@ -26,6 +28,17 @@ impl Machine {
             Self::Given(device) => Ok(device.clone()),
         }
     }
+
+    /// Loads the code, and lets `judge` run one of its kernels.
+    pub fn trial(&self, code: &Code, name: &str, wave_size: u32, judge: &dyn Fn(&mut Trial<'_>) -> Outcome) -> Outcome {
+        let device = self.device()?;
+        let (module, stream) = (&device.load(code)?, &device.stream()?);
+        judge(&mut Trial { name, module, stream, wave_size: wave_size as usize, rng: Rng::with_seed(1) })
+    }
+}
+
+pub fn source(file: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("kernels/{file}.hip"))
 }
 
 pub struct Variant {
@@ -60,8 +73,8 @@ impl Variant {
         Ok(variants)
     }
 
-    /// Gives a line for each kernel that failed. The object is also written to the folder `save`.
-    pub fn check(&self, save: Option<&Path>) -> Outcome<Vec<String>> {
+    /// Decodes the object and runs its kernels. It is also written to the folder `save`.
+    pub fn check(&self, save: Option<&Path>) -> Outcome<Report> {
         let object = self.compile()?;
         let is_judged = |name: &str| FILES.iter().flat_map(|(_, cases)| *cases).any(|case| case.0 == name);
         if let Some(kernel) = object.kernels().iter().find(|kernel| !is_judged(&kernel.name)) {
@@ -71,20 +84,25 @@ impl Variant {
             fs::write(folder.join(format!("{self}.co")), object.bytes())?;
         }
         let code = Code::from_bytes(object.bytes())?;
-        let failure = |&case: &Case| self.run(&code, case).err().map(|error| format!("{self}: {}: {error}", case.0));
-        Ok(self.cases.iter().filter_map(failure).collect())
-    }
-
-    fn run(&self, code: &Code, (name, judge): Case) -> Outcome {
-        let device = self.machine.device()?;
-        let (module, stream) = (&device.load(code)?, &device.stream()?);
-        judge(&mut Trial { name, module, stream, wave_size: self.wave_size as usize, rng: Rng::with_seed(1) })
+        let failure = |(name, judge): &Case| {
+            let error = self.machine.trial(&code, name, self.wave_size, judge).err()?;
+            Some(format!("{self}: {name}: {error}"))
+        };
+        let mut report = match self.machine {
+            Machine::Simulated(_) => listing::check(&self.to_string(), &object)?,
+            Machine::Given(_) => Report { objects: 1, ..Report::default() },
+        };
+        report.runs = self.cases.len();
+        report.failures.extend(self.cases.iter().filter_map(failure));
+        Ok(report)
     }
 
     fn compile(&self) -> Outcome<CodeObject> {
         let mut build = Build::new();
-        build.file(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("kernels/{}.hip", self.file)));
+        build.file(source(self.file));
         build.targets(&self.processor).flag(format!("-O{}", self.level));
+        // On gfx8 the default is to flush subnormal numbers, which the host does not.
+        build.flag("-fno-gpu-flush-denormals-to-zero");
         if self.wave_size == 64 {
             build.flag("-mwavefrontsize64");
         }

@@ -1,6 +1,7 @@
 //! Maintainers' jobs. Each lives in a module of its own, with a `command` and a `run`.
 
 mod bindings;
+mod corpus;
 mod kernels;
 mod mutants;
 mod on_rocm;
@@ -17,6 +18,7 @@ type Job = (fn() -> Command, fn(&ArgMatches) -> Outcome);
 
 const JOBS: &[Job] = &[
     (bindings::command, bindings::run),
+    (corpus::command, corpus::run),
     (on_rocm::command, on_rocm::run),
     (opcodes::command, opcodes::run),
     (kernels::command, kernels::run),

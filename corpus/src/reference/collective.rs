@@ -23,7 +23,7 @@ pub const CASES: &[Case] = &[
     ("scan_rows", |t| in_groups(t, 16, small, |x| running(x, i32::wrapping_add))),
     ("exchange_lanes", |t| {
         let lane = |x: &[i32], i: usize| {
-            let rotated = x[i & !15 | (i + 13) % 16];
+            let rotated = x[i / 16 * 16 + (i + 13) % 16];
             [x[i ^ 3], x[i ^ 15], rotated, if i & 4 == 0 { x[i ^ 7] } else { -1 }, x[i ^ 5], x[i ^ 9], x[7], x[0]]
         };
         in_groups(t, t.wave_size, small, |x| (0..x.len()).flat_map(|i| lane(x, i)).collect())

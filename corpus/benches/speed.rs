@@ -1,0 +1,41 @@
+//! How fast the simulator runs our GEMM: `cargo bench -p corpus`.
+//!
+//! The rate is by processor time, so it is that of one core however busy the host is. Each is the best of three runs.
+
+use std::time::Instant;
+
+use cpu_time::ProcessTime;
+use hip::{Device, Result, Runtime, bf16, f16};
+use hip_kernels::{Element, Gemm, Matrix};
+
+const PROCESSORS: [&str; 9] =
+    ["gfx803", "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201"];
+const SIZE: usize = 512;
+
+/// GFLOP/s for each core, and how many cores were busy.
+fn measure<T: Element>(device: &Device, one: T) -> Result<(f64, f64)> {
+    let (gemm, stream) = (Gemm::<T>::new(device)?, device.stream()?);
+    let (ones, mut product) = (stream.upload(&vec![one; SIZE * SIZE])?, stream.zeros(SIZE * SIZE)?);
+    let mut best = (0.0, 0.0);
+    for _ in 0..3 {
+        stream.synchronize()?;
+        let (processor, clock, a) = (ProcessTime::now(), Instant::now(), Matrix::row_major(&ones, SIZE, SIZE));
+        gemm.run(&stream, 1.0, a, a, 0.0, Matrix::row_major(&mut product, SIZE, SIZE))?;
+        stream.synchronize()?;
+        let seconds = processor.elapsed().as_secs_f64();
+        let rate = 2e-9 * SIZE.pow(3) as f64 / seconds;
+        best = (rate.max(best.0), f64::max(seconds / clock.elapsed().as_secs_f64(), best.1));
+    }
+    Ok(best)
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("GFLOP/s per core at size {SIZE}\n{:8} {:>6} {:>6} {:>6} {:>6}", "", "f32", "f16", "bf16", "cores");
+    for name in PROCESSORS {
+        let device = Runtime::simulated(hip::sim::Machine::new([name.parse()?]))?.device(0)?;
+        let (single, cores) = measure(&device, 1f32)?;
+        let (half, brain) = (measure(&device, f16::ONE)?.0, measure(&device, bf16::ONE)?.0);
+        println!("{name:8} {single:6.2} {half:6.2} {brain:6.2} {cores:6.1}");
+    }
+    Ok(())
+}
