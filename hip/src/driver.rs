@@ -33,6 +33,7 @@ pub(crate) fn is_ready(outcome: Result<()>) -> Result<bool> {
 }
 
 /// No lock here is held around users' code, so a poisoned one still guards sound data.
+#[inline]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -125,7 +126,7 @@ impl Context {
     }
 
     /// Makes this device the thread's current one. Other code may have changed that since the last call.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&self) -> Result<Current<'_>> {
         self.usable()?;
         self.enter_to_wait()
@@ -162,6 +163,7 @@ impl Context {
         }
     }
 
+    #[cold]
     pub fn error(&self, kind: ErrorKind, message: impl std::fmt::Display) -> Error {
         Error::new(kind, message).on_device(self.index)
     }

@@ -68,6 +68,7 @@ mod properties;
 mod queue;
 pub mod rtc;
 mod runtime;
+mod spin;
 mod stream;
 
 pub use bytemuck::{self, Pod};

@@ -66,30 +66,41 @@ impl Queue {
     }
 
     /// Runs `enqueue` as one operation, if this device can reach all that it uses.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn submit<'a>(
         &self,
         accesses: impl Iterator<Item = Access<'a>> + Clone,
         enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<()>,
     ) -> Result<()> {
-        accesses.clone().try_for_each(|access| access.resource.reachable_from(&self.device))?;
+        for access in accesses.clone() {
+            access.resource.reachable_from(&self.device)?;
+        }
         self.submit_anywhere(accesses, enqueue)
     }
 
     /// The resources must be of this runtime.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn submit_anywhere<'a>(
         &self,
         accesses: impl Iterator<Item = Access<'a>> + Clone,
         enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<()>,
     ) -> Result<()> {
-        let raw = self.timeline.raw();
-        let Some(recording) = &self.recording else {
-            return self.timeline.submit(accesses, |current, _| enqueue(current, raw));
-        };
-        let mut used = lock(recording);
+        match &self.recording {
+            None => self.timeline.submit(accesses, |current, _| enqueue(current, self.timeline.raw())),
+            Some(used) => self.record(used, accesses, enqueue),
+        }
+    }
+
+    #[cold]
+    fn record<'a>(
+        &self,
+        used: &Mutex<Used>,
+        accesses: impl Iterator<Item = Access<'a>>,
+        enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<()>,
+    ) -> Result<()> {
+        let mut used = lock(used);
         used.extend(accesses.map(|access| (access.resource.clone(), access.mode)));
-        enqueue(self.device.context().enter()?, raw)
+        enqueue(self.device.context().enter()?, self.timeline.raw())
     }
 }
 

@@ -1,27 +1,10 @@
 //! Making buffers in device memory, and exchanging them with other libraries.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::cache::Block;
 use super::size_for;
-use crate::order::{Owner, Place, Resource, Stamps, when_idle};
+use crate::order::{Origin, Place, Resource, Stamps, Unowned, when_idle};
 use crate::{Buffer, Device, Pod, Queue, Result, View};
-
-/// A block of the cache's, until it is disowned.
-struct Lease(Option<Block>);
-
-impl Owner for Lease {
-    fn release(&mut self, device: &Device, stamps: Stamps) {
-        if let Some(block) = self.0.take() {
-            device.cache().put(block, stamps);
-        }
-    }
-
-    fn disown(&mut self, device: &Device, address: *mut c_void) -> bool {
-        self.0.take_if(|block| block.address.0 == address).map(|block| device.cache().forget(block)).is_some()
-    }
-}
 
 impl Queue {
     /// A buffer with arbitrary contents, which may be those of a dropped one. Any stream may use it.
@@ -32,7 +15,7 @@ impl Queue {
             return Ok(Buffer::without_memory(&self.device, Place::Device, len));
         }
         let (block, stamps) = self.device.cache().take(bytes, self.timeline.id())?;
-        let resource = Resource::new(&self.device, Place::Device, stamps, Lease(Some(block)));
+        let resource = Resource::lent(&self.device, block, stamps);
         // SAFETY: the block holds `bytes`, and is this buffer's alone.
         Ok(unsafe { Buffer::new(resource, block.address.0, len) })
     }
@@ -61,9 +44,7 @@ impl<T: Pod> Buffer<T> {
     pub unsafe fn from_raw_owned(device: &Device, address: *mut T, len: usize) -> Self {
         let block = device.cache().adopt(address.cast(), len * size_of::<T>());
         // SAFETY: as the caller promises.
-        unsafe {
-            Self::new(Resource::new(device, Place::Device, Stamps::default(), Lease(Some(block))), address.cast(), len)
-        }
+        unsafe { Self::new(Resource::lent(device, block, Stamps::default()), address.cast(), len) }
     }
 
     /// Uses memory that belongs to other code. The drop of its last holder waits for the work on it.
@@ -82,9 +63,15 @@ impl<T: Pod> Buffer<T> {
     /// The buffer comes back if it is empty, split, borrowed, pooled or held by a graph, or if the wait fails.
     pub fn into_raw(mut self) -> Result<*mut T, Self> {
         let address = self.as_mut_ptr();
-        let disown = |Resource { device, stamps, owner, .. }: &mut Resource| {
-            stamps.get_mut().settle() && owner.disown(device, address.cast())
-        };
-        if Arc::get_mut(&mut self.resource).is_some_and(disown) { Ok(address) } else { Err(self) }
+        if let Some(resource) = Arc::get_mut(&mut self.resource)
+            && let Origin::Cache(block) = resource.origin
+            && block.address.0 == address.cast()
+            && resource.stamps.get_mut().settle()
+        {
+            resource.device.cache().forget(block);
+            resource.origin = Origin::Other(Box::new(Unowned));
+            return Ok(address);
+        }
+        Err(self)
     }
 }

@@ -123,7 +123,7 @@ impl<T: Pod, R> Buffer<T, R> {
         };
         let resource = if Arc::get_mut(&mut self.resource).is_some() {
             let original = &self.resource;
-            let whole = original.owner.whole().unwrap_or(original);
+            let whole = original.whole();
             let piece =
                 || Resource::new(&original.device, original.place, original.copy_stamps(), Piece(whole.clone()));
             let (head, tail) = (piece(), piece());

@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 use std::ffi::c_void;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use crate::driver::{Context, Raw, call, lock, output};
+use crate::driver::{Context, Raw, call, output};
 use crate::order::Stamps;
+use crate::spin::SpinLock;
 use crate::{Device, ErrorKind, Result};
 
 const SMALLEST: usize = 512;
@@ -34,7 +35,7 @@ pub struct CacheStats {
 
 /// Memory from `hipMalloc`.
 #[derive(Clone, Copy)]
-pub(super) struct Block {
+pub(crate) struct Block {
     pub address: Raw<c_void>,
     bytes: usize,
     /// `None` if it is not to be reused.
@@ -51,7 +52,7 @@ struct Spare {
 
 pub(crate) struct Cache {
     context: Arc<Context>,
-    state: Mutex<State>,
+    state: SpinLock<State>,
 }
 
 #[derive(Default)]
@@ -63,6 +64,7 @@ struct State {
 }
 
 /// The size class that holds `bytes`, and its size.
+#[inline]
 fn size_class(bytes: usize) -> (usize, usize) {
     let bytes = bytes.max(SMALLEST);
     let shift = (bytes - 1).ilog2() - STEP_BITS;
@@ -74,29 +76,37 @@ impl Cache {
     pub fn new(context: Arc<Context>, limit: usize) -> Self {
         Self {
             context,
-            state: Mutex::new(State { stats: CacheStats { limit, ..CacheStats::default() }, ..State::default() }),
+            state: SpinLock::new(State { stats: CacheStats { limit, ..CacheStats::default() }, ..State::default() }),
         }
     }
 
     /// A block of at least `bytes`, with the work that may still be using it.
     #[inline]
     pub(super) fn take(&self, bytes: usize, stream: u64) -> Result<(Block, Stamps)> {
-        let (class, rounded) = size_class(bytes);
-        let mut state = lock(&self.state);
-        while let Some(Spare { block, stamps, .. }) = state.reuse(class, stream) {
+        let class = size_class(bytes).0;
+        loop {
+            let Some(Spare { block, stamps, .. }) = self.state.lock().reuse(class, stream) else {
+                return Ok((self.allocate(bytes, stream)?, Stamps::default()));
+            };
             if !stamps.is_stuck() {
                 return Ok((Block { stream, ..block }, stamps.inherited()));
             }
             // It is leaked. Every use of it would fail, and each drop would bring it back.
-            state.stats.in_use -= block.bytes;
+            self.forget(block);
         }
+    }
+
+    #[cold]
+    fn allocate(&self, bytes: usize, stream: u64) -> Result<Block> {
+        let (class, rounded) = size_class(bytes);
+        let mut state = self.state.lock();
         let (class, bytes) = if rounded <= state.stats.limit { (Some(class), rounded) } else { (None, bytes) };
         state.stats.misses += 1;
         drop(state);
         // SAFETY: the call writes one address.
         let address =
             self.making_room(|| output(|address| unsafe { call!(self.context.enter()?, hipMalloc(address, bytes)) }))?;
-        Ok((Block { class, stream, ..self.adopt(address, bytes) }, Stamps::default()))
+        Ok(Block { class, stream, ..self.adopt(address, bytes) })
     }
 
     /// Runs an allocation, and if memory is short, again with the cache emptied.
@@ -112,18 +122,18 @@ impl Cache {
 
     /// Counts memory from `hipMalloc` as in use. It is freed when it comes back.
     pub(super) fn adopt(&self, address: *mut c_void, bytes: usize) -> Block {
-        lock(&self.state).lend(bytes);
+        self.state.lock().lend(bytes);
         Block { address: Raw(address), bytes, class: None, stream: 0 }
     }
 
     /// Stops counting a block that is now the caller's to free.
     pub(super) fn forget(&self, block: Block) {
-        lock(&self.state).stats.in_use -= block.bytes;
+        self.state.lock().stats.in_use -= block.bytes;
     }
 
     #[inline]
-    pub(super) fn put(&self, block: Block, stamps: Stamps) {
-        let mut state = lock(&self.state);
+    pub(crate) fn put(&self, block: Block, stamps: Stamps) {
+        let mut state = self.state.lock();
         state.stats.in_use -= block.bytes;
         let limit = state.stats.limit;
         let Some(class) = block.class.filter(|_| block.bytes <= limit) else {
@@ -138,14 +148,16 @@ impl Cache {
     }
 
     /// Frees the oldest blocks until at most `keep` bytes are left.
+    #[cold]
     fn trim(&self, keep: usize) {
         let evicted: Vec<_> = {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             std::iter::from_fn(|| if state.stats.cached > keep { state.evict() } else { None }).collect()
         };
         evicted.into_iter().for_each(|spare| self.free(spare.block, spare.stamps));
     }
 
+    #[cold]
     fn free(&self, block: Block, stamps: Stamps) {
         // `hipFree` waits only for this device, and a peer may be at work too.
         if stamps.settle() {
@@ -156,22 +168,28 @@ impl Cache {
 }
 
 impl State {
+    #[inline]
     fn lend(&mut self, bytes: usize) {
         self.stats.in_use += bytes;
         self.stats.peak_in_use = self.stats.peak_in_use.max(self.stats.in_use);
     }
 
+    #[inline]
     fn reuse(&mut self, class: usize, stream: u64) -> Option<Spare> {
         let spares = self.spares.get_mut(class)?;
         // Another stream's oldest block is the likeliest to be idle.
-        let own = (0..spares.len()).rev().take(SEARCH).find(|&at| spares[at].block.stream == stream);
-        let spare = spares.remove(own.unwrap_or(0))?;
+        let spare = match spares.iter().rev().take(SEARCH).position(|spare| spare.block.stream == stream) {
+            Some(0) => spares.pop_back(),
+            Some(newer) => spares.remove(spares.len() - 1 - newer),
+            None => spares.pop_front(),
+        }?;
         self.stats.cached -= spare.block.bytes;
         self.stats.hits += 1;
         self.lend(spare.block.bytes);
         Some(spare)
     }
 
+    #[inline]
     fn keep(&mut self, class: usize, block: Block, stamps: Stamps) {
         if self.spares.len() <= class {
             self.spares.resize_with(class + 1, VecDeque::new);
@@ -201,14 +219,14 @@ impl Drop for Cache {
 impl Device {
     /// The state of the cache that dropped buffers go to.
     pub fn cache_stats(&self) -> CacheStats {
-        lock(&self.cache().state).stats
+        self.cache().state.lock().stats
     }
 
     /// Sets how many bytes of dropped buffers are kept for reuse; 0 turns the cache off, and each drop then blocks.
     ///
     /// The default is a quarter of the device's memory, and 0 on the simulator.
     pub fn set_cache_limit(&self, bytes: usize) {
-        lock(&self.cache().state).stats.limit = bytes;
+        self.cache().state.lock().stats.limit = bytes;
         self.cache().trim(bytes);
     }
 

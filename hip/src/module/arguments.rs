@@ -62,11 +62,12 @@ pub(super) mod sealed {
     }
 
     pub trait Arguments<'a, P> {
-        /// Calls `launch` with the address of each argument, and the memory that each uses.
+        /// Calls `launch` with the address of each argument, and with `module` and the memory that each uses.
         fn with(
             self,
             kernel: &Kernel,
-            launch: impl FnOnce(&mut [*mut c_void], &[Option<Access<'a>>]) -> Result<()>,
+            module: Access<'_>,
+            launch: impl FnOnce(&mut [*mut c_void], &[Option<Access<'_>>]) -> Result<()>,
         ) -> Result<()>;
     }
 }
@@ -145,12 +146,17 @@ macro_rules! tuples {
 
         impl<'a, $($p, $a: Argument<'a, $p>),*> Arguments<'a, ($($p,)*)> for ($($a,)*) {}
         impl<'a, $($p, $a: Argument<'a, $p>),*> sealed::Arguments<'a, ($($p,)*)> for ($($a,)*) {
-            #[inline]
+            #[inline(always)]
             #[allow(non_snake_case)]
-            fn with(self, _: &Kernel, launch: impl FnOnce(&mut [*mut c_void], &[Option<Access<'a>>]) -> Result<()>) -> Result<()> {
+            fn with(
+                self,
+                _: &Kernel,
+                module: Access<'_>,
+                launch: impl FnOnce(&mut [*mut c_void], &[Option<Access<'_>>]) -> Result<()>,
+            ) -> Result<()> {
                 let ($($a,)*) = self;
                 $(let mut $a = $a.bind();)*
-                launch(&mut [$((&raw mut $a.0).cast()),*], &[$($a.1),*])
+                launch(&mut [$((&raw mut $a.0).cast()),*], &[Some(module), $($a.1),*])
             }
         }
     };

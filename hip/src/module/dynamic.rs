@@ -66,12 +66,14 @@ impl<'a, L: AsRef<[Value<'a>]>> sealed::Arguments<'a, Dynamic> for L {
     fn with(
         self,
         kernel: &hip_object::Kernel,
-        launch: impl FnOnce(&mut [*mut c_void], &[Option<Access<'a>>]) -> Result<()>,
+        module: Access<'_>,
+        launch: impl FnOnce(&mut [*mut c_void], &[Option<Access<'_>>]) -> Result<()>,
     ) -> Result<()> {
         let values = self.as_ref();
         check(kernel, values.iter().map(|value| value.shape))?;
-        let (mut addresses, accesses): (Vec<_>, Vec<_>) =
+        let (mut addresses, mut accesses): (Vec<_>, Vec<_>) =
             values.iter().map(|value| (value.words.as_ptr().cast::<c_void>().cast_mut(), value.access)).unzip();
+        accesses.push(Some(module));
         launch(&mut addresses, &accesses)
     }
 }

@@ -10,7 +10,7 @@ mod timeline;
 mod truce;
 
 pub use resource::Access;
-pub(crate) use resource::{Mode, Owner, Place, Resource, Unowned, when_idle};
+pub(crate) use resource::{Mode, Origin, Owner, Place, Resource, Unowned, when_idle};
 pub(crate) use stamps::{HostAccess, Stamps};
 pub(crate) use timeline::{RawEvent, Timeline};
 pub(crate) use truce::{Truce, synchronize_device};

@@ -1,10 +1,10 @@
 //! Anything that queued work may still be using: memory, a module, a graph or a pool.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::stamps::{SharedStamps, Stamps};
 use crate::driver::Current;
+use crate::memory::Block;
 use crate::{Device, ErrorKind, Result};
 
 /// Where a resource is, which decides the streams that may use it.
@@ -31,24 +31,40 @@ pub(crate) trait Owner: Send + Sync {
     fn whole(&self) -> Option<&Arc<Resource>> {
         None
     }
-
-    /// Hands device memory over to the caller, if `hipMalloc` gave this address.
-    fn disown(&mut self, _: &Device, _: *mut c_void) -> bool {
-        false
-    }
 }
 
-pub(crate) struct Resource<O: Owner + ?Sized = dyn Owner> {
+pub(crate) struct Resource {
     pub device: Device,
     pub place: Place,
     pub stamps: SharedStamps,
-    pub owner: O,
+    pub origin: Origin,
+}
+
+/// Where a resource goes back to. The common case needs neither a box nor a virtual call.
+pub(crate) enum Origin {
+    Cache(Block),
+    Other(Box<dyn Owner>),
 }
 
 impl Resource {
-    #[inline]
     pub fn new(device: &Device, place: Place, stamps: Stamps, owner: impl Owner + 'static) -> Arc<Self> {
-        Arc::new(Resource { device: device.clone(), place, stamps: SharedStamps::new(stamps), owner })
+        let (stamps, origin) = (SharedStamps::new(stamps), Origin::Other(Box::new(owner)));
+        Arc::new(Self { device: device.clone(), place, stamps, origin })
+    }
+
+    /// A block that the device's cache has lent.
+    #[inline]
+    pub fn lent(device: &Device, block: Block, stamps: Stamps) -> Arc<Self> {
+        let (stamps, origin) = (SharedStamps::new(stamps), Origin::Cache(block));
+        Arc::new(Self { device: device.clone(), place: Place::Device, stamps, origin })
+    }
+
+    /// The allocation that this is a piece of, or else itself.
+    pub fn whole(self: &Arc<Self>) -> &Arc<Self> {
+        match &self.origin {
+            Origin::Cache(_) => self,
+            Origin::Other(owner) => owner.whole().unwrap_or(self),
+        }
     }
 
     /// Checks that work on `device` may touch this.
@@ -57,6 +73,7 @@ impl Resource {
         if self.device == *device { Ok(()) } else { self.reachable_from_other(device) }
     }
 
+    #[cold]
     fn reachable_from_other(&self, device: &Device) -> Result<()> {
         let index = self.device.index();
         let obstacle = match self.place {
@@ -71,9 +88,14 @@ impl Resource {
     }
 }
 
-impl<O: Owner + ?Sized> Drop for Resource<O> {
+impl Drop for Resource {
+    #[inline]
     fn drop(&mut self) {
-        self.owner.release(&self.device, std::mem::take(self.stamps.get_mut()));
+        let stamps = std::mem::take(self.stamps.get_mut());
+        match &mut self.origin {
+            Origin::Cache(block) => self.device.cache().put(*block, stamps),
+            Origin::Other(owner) => owner.release(&self.device, stamps),
+        }
     }
 }
 

@@ -1,11 +1,11 @@
 //! What each resource remembers of the work that uses it.
 
 use std::cell::UnsafeCell;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use super::timeline::Awaited;
 use super::{Access, Mode, Place, Resource, Timeline};
-use crate::driver::lock;
+use crate::spin::{SpinGuard, SpinLock};
 use crate::{ErrorKind, Result};
 
 /// How many operations record an event at once, after the last that had to be waited for.
@@ -21,6 +21,7 @@ struct Stamp {
 
 impl Stamp {
     /// The operation that must end before the resource may be used in this `mode`.
+    #[inline]
     fn obstacle(&self, mode: Mode) -> u64 {
         if mode == Mode::Write { self.last_use } else { self.last_write }
     }
@@ -39,6 +40,7 @@ pub(crate) struct Stamps {
 
 impl Stamps {
     /// The same pending work, for a new holder.
+    #[inline]
     pub fn inherited(self) -> Self {
         Self { streams: self.streams, ..Self::default() }
     }
@@ -65,11 +67,28 @@ impl Stamps {
         })
     }
 
+    #[inline(never)]
     fn stamp(&mut self, timeline: &Arc<Timeline>, last_write: u64, last_use: u64) {
         match self.streams.iter_mut().find(|stamp| Arc::ptr_eq(&stamp.timeline, timeline)) {
             Some(own) => (own.last_write, own.last_use) = (own.last_write.max(last_write), own.last_use.max(last_use)),
             None => self.streams.push(Stamp { timeline: timeline.clone(), last_write, last_use }),
         }
+    }
+
+    /// The stream's own stamp, if it has one and no other stream ever did anything that conflicts with `mode`.
+    ///
+    /// This reads nothing of other streams, whose threads may be busy with the same module or the same weights.
+    #[inline]
+    fn undisputed(&mut self, timeline: &Arc<Timeline>, mode: Mode) -> Option<&mut Stamp> {
+        let mut own = None;
+        for stamp in &mut self.streams {
+            if Arc::ptr_eq(&stamp.timeline, timeline) {
+                own = Some(stamp);
+            } else if stamp.obstacle(mode) != 0 {
+                return None;
+            }
+        }
+        own
     }
 
     /// Drops what has ended, and for a writer what it follows anyway.
@@ -79,6 +98,7 @@ impl Stamps {
         });
     }
 
+    #[inline]
     fn is_guarded_against(&self, mode: Mode) -> bool {
         self.guards[Mode::Write as usize] > 0 || (mode == Mode::Write && self.guards[Mode::Read as usize] > 0)
     }
@@ -86,14 +106,14 @@ impl Stamps {
 
 /// One lock covers all stamps, so operations are stamped in one order and never wait for each other in a circle.
 /// It is held for nanoseconds, and never around a call to the driver.
-static LEDGER: Mutex<()> = Mutex::new(());
+static LEDGER: SpinLock<()> = SpinLock::new(());
 
-struct Ledger(#[allow(dead_code)] MutexGuard<'static, ()>);
+struct Ledger(#[allow(dead_code)] SpinGuard<'static, ()>);
 
 impl Ledger {
     #[inline]
     fn open() -> Self {
-        Self(lock(&LEDGER))
+        Self(LEDGER.lock())
     }
 
     #[inline]
@@ -110,10 +130,12 @@ unsafe impl Sync for SharedStamps {}
 impl std::panic::RefUnwindSafe for SharedStamps {}
 
 impl SharedStamps {
+    #[inline]
     pub fn new(stamps: Stamps) -> Self {
         Self(UnsafeCell::new(stamps))
     }
 
+    #[inline]
     pub fn get_mut(&mut self) -> &mut Stamps {
         self.0.get_mut()
     }
@@ -146,7 +168,7 @@ pub(super) struct Claim {
 }
 
 /// Stamps all `accesses` as operation `number` of `timeline`, or none of them.
-#[inline]
+#[inline(always)]
 pub(super) fn claim<'a>(
     timeline: &Arc<Timeline>,
     number: u64,
@@ -154,17 +176,24 @@ pub(super) fn claim<'a>(
     accesses: impl Iterator<Item = Access<'a>> + Clone,
 ) -> Result<Claim> {
     let mut ledger = Ledger::open();
-    if accesses.clone().any(|access| ledger.of(access.resource).is_guarded_against(access.mode)) {
-        return Err(timeline.context().error(ErrorKind::Busy, "the host holds a guard on memory that this work needs"));
+    for Access { resource, mode } in accesses.clone() {
+        if ledger.of(resource).is_guarded_against(mode) {
+            let why = "the host holds a guard on memory that this work needs";
+            return Err(timeline.context().error(ErrorKind::Busy, why));
+        }
     }
     let mut claim = Claim::default();
     for Access { resource, mode } in accesses {
         let stamps = ledger.of(resource);
-        if !matches!(&stamps.streams[..], [only] if Arc::ptr_eq(&only.timeline, timeline)) {
-            claim.meet_others(stamps, timeline, mode, awaited);
+        match stamps.undisputed(timeline, mode) {
+            Some(own) if mode == Mode::Write => (own.last_write, own.last_use) = (number, number),
+            Some(own) => own.last_use = number,
+            None => {
+                claim.meet_others(stamps, timeline, mode, awaited);
+                stamps.stamp(timeline, if mode == Mode::Write { number } else { 0 }, number);
+            }
         }
-        stamps.stamp(timeline, if mode == Mode::Write { number } else { 0 }, number);
-        if stamps.handoffs & timeline.bit() != 0 && stamps.patience > 0 {
+        if stamps.patience > 0 && stamps.handoffs & timeline.bit() != 0 {
             stamps.patience -= 1;
             claim.wants_event = true;
         }
@@ -174,6 +203,7 @@ pub(super) fn claim<'a>(
 }
 
 impl Claim {
+    #[cold]
     fn meet_others(&mut self, stamps: &mut Stamps, timeline: &Arc<Timeline>, mode: Mode, awaited: &Awaited) {
         stamps.prune(mode, awaited);
         for stamp in stamps.streams.iter().filter(|stamp| !Arc::ptr_eq(&stamp.timeline, timeline)) {

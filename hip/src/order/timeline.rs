@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, Weak};
-use std::thread;
-use std::time::Duration;
 
 use hip_sys::{hipEvent_t, hipEventDisableTiming, hipStream_t, ihipEvent_t, ihipStream_t};
 
-use super::{Access, stamps, synchronize_device};
+use super::stamps::{self, Claim};
+use super::{Access, synchronize_device};
 use crate::driver::{Context, Current, Raw, call, is_ready, lock, output};
+use crate::spin::wait_until;
 use crate::{Error, ErrorKind, Result};
 
 /// How many of a stream's events are kept. An older operation is waited for through the oldest of them.
@@ -86,15 +86,18 @@ impl Timeline {
         &self.context
     }
 
+    #[inline]
     pub fn raw(&self) -> hipStream_t {
         self.raw.0
     }
 
+    #[inline]
     pub fn id(&self) -> u64 {
         self.id
     }
 
     /// Stands for this stream in sets where a false match costs only time.
+    #[inline]
     pub(super) fn bit(&self) -> u64 {
         1 << (self.id % 64)
     }
@@ -114,7 +117,7 @@ impl Timeline {
 
     /// Runs `enqueue` as the stream's next operation, after all that conflicts with `accesses`.
     /// It gets the operation's number, and must neither call back into this crate nor drop a resource.
-    #[inline]
+    #[inline(always)]
     pub fn submit<'a, T>(
         self: &Arc<Self>,
         accesses: impl Iterator<Item = Access<'a>> + Clone,
@@ -122,20 +125,28 @@ impl Timeline {
     ) -> Result<T> {
         let mut awaited = lock(&self.awaited);
         let number = self.enqueued.load(Relaxed) + 1;
-        let claim = stamps::claim(self, number, &awaited, accesses.clone())?;
+        let Claim { conflicts, wants_event } = stamps::claim(self, number, &awaited, accesses.clone())?;
         let publication = Publication(self, number);
-        let mut fenced = Ok(());
-        if !claim.conflicts.is_empty() {
-            fenced = claim.conflicts.iter().try_for_each(|(other, number)| self.follow(other, *number, &mut awaited));
-            stamps::supersede(&awaited, accesses);
-        }
+        let fenced = if conflicts.is_empty() { Ok(()) } else { self.fence(conflicts, &mut awaited, accesses) };
         let outcome = fenced.and_then(|()| enqueue(self.context.enter()?, number));
         drop(publication);
-        if claim.wants_event && outcome.is_ok() {
+        if wants_event && outcome.is_ok() {
             // Without it they would wait for later work as well, which is only slower.
             let _ = self.mark();
         }
         outcome
+    }
+
+    #[cold]
+    fn fence<'a>(
+        &self,
+        conflicts: Vec<(Arc<Self>, u64)>,
+        awaited: &mut Awaited,
+        accesses: impl Iterator<Item = Access<'a>>,
+    ) -> Result<()> {
+        let fenced = conflicts.iter().try_for_each(|(other, number)| self.follow(other, *number, awaited));
+        stamps::supersede(awaited, accesses);
+        fenced
     }
 
     /// Makes this stream wait for operation `number` of `other`.
@@ -163,13 +174,7 @@ impl Timeline {
     /// Waits until the driver has operation `number`, and keeps the stream open. `None` if the operation has ended.
     pub fn pending(&self, number: u64) -> Option<RwLockReadGuard<'_, ()>> {
         // Its thread is between stamping and the end of one driver call. Taking its lock instead could deadlock.
-        let mut yields = 0..100;
-        while self.enqueued() < number {
-            match yields.next() {
-                Some(_) => thread::yield_now(),
-                None => thread::sleep(Duration::from_micros(50)),
-            }
-        }
+        wait_until(|| self.enqueued() >= number);
         let open = self.in_use.read().unwrap_or_else(PoisonError::into_inner);
         (!self.has_completed(number)).then_some(open)
     }
