@@ -92,11 +92,13 @@ impl Device {
         output(|free| unsafe { call!(self.context().enter()?, hipMemGetInfo(free, &mut 0)) })
     }
 
-    /// Blocks until the work of all its streams has ended. While any thread [records](Self::record) a graph, this may
-    /// fail and spoil the recording, on any device: [`Stream::synchronize`](crate::Stream::synchronize) does not.
+    /// Blocks until the work of all its streams has ended.
+    ///
+    /// The drivers forbid that while a graph is [recorded](Self::record), on any thread or device. So this waits up to
+    /// a second for recordings to end, and then fails as [`ErrorKind::Busy`]. A stream can be waited for at any time.
     pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the call takes nothing.
-        unsafe { call!(self.context().enter()?, hipDeviceSynchronize()) }
+        self.context().usable()?;
+        crate::order::synchronize_device(self.context())
     }
 
     /// Whether [`Self::enable_peer_access`] can work.

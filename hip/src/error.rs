@@ -28,7 +28,7 @@ pub enum ErrorKind {
     InvalidInput,
     /// The stream cannot reach something that belongs to another device.
     WrongDevice,
-    /// The work conflicts with a live guard on host-visible memory.
+    /// The work conflicts with a live guard on host-visible memory, or with a recording.
     Busy,
     /// Device or pinned memory ran out.
     OutOfMemory,

@@ -153,3 +153,20 @@ fn a_future_that_is_ready_keeps_no_waker() {
     assert!(future.as_mut().poll(&mut Context::from_waker(&Waker::from(task.clone()))).is_ready());
     assert_eq!(Arc::strong_count(&task), 1);
 }
+
+#[test]
+fn waiting_for_the_device_spoils_no_recording() {
+    let (_process, device) = (share_the_process(), &hooked_device());
+    let (stream, mut buffer) = (device.stream().unwrap(), device.pinned::<u32>(1).unwrap());
+    let graph = thread::scope(|scope| {
+        device.record(|queue| {
+            assert_eq!(device.synchronize().unwrap_err().kind(), ErrorKind::Busy);
+            // This one succeeds, unless the machine is very slow.
+            scope.spawn(|| device.synchronize().map_err(|error| assert_eq!(error.kind(), ErrorKind::Busy)));
+            pause();
+            queue.fill(&mut buffer, 7)
+        })
+    });
+    stream.replay(&graph.unwrap()).unwrap();
+    assert_eq!(*buffer.read().unwrap(), [7]);
+}
