@@ -8,4 +8,5 @@ pages! {
     readme: "README.md",
     porting: "docs/porting.md",
     safety: "docs/safety.md",
+    simulator: "docs/simulator.md",
 }

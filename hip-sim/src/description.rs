@@ -32,6 +32,27 @@ impl Gpu {
     pub(crate) const MAX_BLOCK_SIZE: u32 = 1024;
     pub(crate) const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 
+    /// One of each processor that is simulated.
+    ///
+    /// ```
+    /// assert!(hip_sim::Gpu::all().any(|gpu| gpu.to_string() == "gfx803"));
+    /// ```
+    pub fn all() -> impl Iterator<Item = Self> {
+        Chip::all().iter().map(Self::of)
+    }
+
+    fn of(chip: &'static Chip) -> Self {
+        Self {
+            chip,
+            sramecc: chip.has_sramecc().then_some(true),
+            xnack: chip.has_xnack().then_some(false),
+            seed: 0,
+            memory_size: 4 << 30,
+            integrated: chip.is_integrated(),
+            instruction_limit: Dispatch::DEFAULT_INSTRUCTION_LIMIT,
+        }
+    }
+
     /// Chooses the order in which unrelated work runs. It is 0 unless set.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
@@ -92,15 +113,8 @@ impl FromStr for Gpu {
                 return Err(refuse(format!("{name} is given twice")));
             }
         }
-        Ok(Self {
-            chip,
-            sramecc: sramecc.or(chip.has_sramecc().then_some(true)),
-            xnack: xnack.or(chip.has_xnack().then_some(false)),
-            seed: 0,
-            memory_size: 4 << 30,
-            integrated: chip.is_integrated(),
-            instruction_limit: Dispatch::DEFAULT_INSTRUCTION_LIMIT,
-        })
+        let usual = Self::of(chip);
+        Ok(Self { sramecc: sramecc.or(usual.sramecc), xnack: xnack.or(usual.xnack), ..usual })
     }
 }
 

@@ -25,6 +25,8 @@
 mod api;
 mod description;
 mod error;
+// Public for this workspace's stand-in kernel driver. It is no part of the stable API.
+#[doc(hidden)]
 pub mod gpu;
 mod loader;
 mod machine;
