@@ -24,6 +24,8 @@ pub struct Properties {
     pub wave_size: u32,
     /// Compute units; pairs of them on RDNA, and multiprocessors on NVIDIA.
     pub multiprocessors: u32,
+    /// The most threads that one of them runs at once.
+    pub threads_per_multiprocessor: u32,
     /// The most threads in a block.
     pub max_block_size: u32,
     /// The most threads along each side of a block.
@@ -36,6 +38,10 @@ pub struct Properties {
     pub l2_cache: usize,
     /// The peak clock, in kHz.
     pub clock_khz: u32,
+    /// The memory's peak clock, in kHz.
+    pub memory_clock_khz: u32,
+    /// The width of the memory bus, in bits.
+    pub memory_bus_width: u32,
     /// Whether it takes cooperative launches.
     pub has_cooperative_launch: bool,
     /// Whether [`Device::managed`](crate::Device::managed) works.
@@ -64,12 +70,15 @@ impl Properties {
             total_memory: raw.totalGlobalMem,
             wave_size: count(raw.warpSize),
             multiprocessors: count(raw.multiProcessorCount),
+            threads_per_multiprocessor: count(raw.maxThreadsPerMultiProcessor),
             max_block_size: count(raw.maxThreadsPerBlock),
             max_block: raw.maxThreadsDim.map(count).into(),
             max_grid: raw.maxGridSize.map(count).into(),
             max_shared_memory: raw.sharedMemPerBlock.max(raw.sharedMemPerBlockOptin),
             l2_cache: count(raw.l2CacheSize) as usize,
             clock_khz: count(raw.clockRate),
+            memory_clock_khz: count(raw.memoryClockRate),
+            memory_bus_width: count(raw.memoryBusWidth),
             has_cooperative_launch: raw.cooperativeLaunch != 0
                 && driver.table.hipModuleLaunchCooperativeKernel.is_some(),
             // AMD falls back to host memory. NVIDIA without concurrent access kills a host that touches managed

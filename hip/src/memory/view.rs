@@ -65,7 +65,12 @@ impl<'a, T> Region<'a, T> {
         if start > end || end > self.len as u128 {
             return Err(Error::invalid(format_args!("{start}..{end} is not a range within {} elements", self.len)));
         }
-        Ok(Self { address: Raw(self.address.0.wrapping_add(start as usize)), len: (end - start) as usize, ..self })
+        Ok(self.part(start as usize, (end - start) as usize))
+    }
+
+    /// The range must lie within this one.
+    fn part(self, start: usize, len: usize) -> Self {
+        Self { address: Raw(self.address.0.wrapping_add(start)), len, ..self }
     }
 
     fn cast<U>(self) -> Result<Region<'a, U>> {
@@ -114,6 +119,17 @@ macro_rules! view_methods {
             /// The first `at` elements, and the rest. Work on the two is still ordered as on one buffer.
             pub fn split_at(self, at: usize) -> Result<(Self, Self)> {
                 Ok((Self::new(self.0.slice(..at)?), Self::new(self.0.slice(at..)?)))
+            }
+
+            /// Runs of `len` elements, of which the last may be shorter.
+            pub fn chunks(self, len: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
+                if len == 0 {
+                    return Err(Error::invalid("a chunk must hold at least one element"));
+                }
+                let whole = self.0;
+                Ok((0..whole.len)
+                    .step_by(len)
+                    .map(move |start| Self::new(whole.part(start, len.min(whole.len - start)))))
             }
 
             /// The same bytes as elements of another type.

@@ -181,3 +181,15 @@ fn a_duplicate_keeps_the_contents_of_its_time() {
     stream.fill(&mut original, 0).unwrap();
     assert_eq!(stream.download(&duplicate).unwrap(), ramp(10)[2..]);
 }
+
+#[test]
+fn chunks_cover_a_view_once() {
+    let Bench { stream, .. } = &Bench::new();
+    let mut buffer = stream.zeros::<u8>(8).unwrap();
+    for (chunk, value) in buffer.slice_mut(1..).unwrap().chunks(3).unwrap().zip(1..) {
+        stream.fill(chunk, value).unwrap();
+    }
+    assert_eq!(stream.download(&buffer).unwrap(), [0, 1, 1, 1, 2, 2, 2, 3]);
+    assert_eq!(buffer.view().chunks(usize::MAX).unwrap().len(), 1);
+    assert_fails(buffer.view().chunks(0), ErrorKind::InvalidInput, "at least one");
+}
