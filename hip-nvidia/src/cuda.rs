@@ -79,6 +79,7 @@ functions! {
     cuCtxSetCurrent(context: CUcontext);
     cuCtxGetDevice(device: *mut c_int);
     cuCtxSynchronize();
+    cuCtxSetLimit(limit: hipLimit_t, value: usize);
     cuCtxGetStreamPriorityRange(least: *mut c_int, greatest: *mut c_int);
     cuCtxEnablePeerAccess(peer: CUcontext, flags: c_uint);
 

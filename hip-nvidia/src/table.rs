@@ -16,6 +16,7 @@ pub fn fill() -> Table {
         hipDriverGetVersion = cuDriverGetVersion,
         hipGetDeviceCount = cuDeviceGetCount,
         hipDeviceSynchronize = cuCtxSynchronize,
+        hipDeviceSetLimit = cuCtxSetLimit,
         hipDeviceGetStreamPriorityRange = cuCtxGetStreamPriorityRange,
         hipDeviceCanAccessPeer = cuDeviceCanAccessPeer,
         hipMemGetInfo = cuMemGetInfo_v2,

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
 use hip_object::Target;
-use hip_sys::{Table, hipError_t};
+use hip_sys::{Table, hipError_t, hipLimit_t};
 
 use crate::driver::{Context, call, lock, output};
 use crate::memory::{Cache, Staging, StagingArea};
@@ -99,6 +99,14 @@ impl Device {
     pub fn synchronize(&self) -> Result<()> {
         self.context().usable()?;
         crate::order::synchronize_device(self.context())
+    }
+
+    /// Sets the bytes of stack for each thread of later launches, if their kernel recurses or calls through pointers.
+    ///
+    /// The default is 1024. Code objects before v5 take no notice: their compiler fixes the size, at 16 KiB in clang.
+    pub fn set_stack_size(&self, bytes: usize) -> Result<()> {
+        // SAFETY: the call takes only numbers.
+        unsafe { call!(self.context().enter()?, hipDeviceSetLimit(hipLimit_t::hipLimitStackSize, bytes)) }
     }
 
     /// Whether [`Self::enable_peer_access`] can work.

@@ -31,6 +31,8 @@ fn facts() -> Vec<(&'static str, usize)> {
         "CU_MEMPOOL_ATTR_USED_MEM_HIGH" = hipMemPoolAttr::hipMemPoolAttrUsedMemHigh.0,
         "CU_MEM_ADVISE_SET_READ_MOSTLY" = hipMemoryAdvise::hipMemAdviseSetReadMostly.0,
         "CU_MEM_ADVISE_UNSET_ACCESSED_BY" = hipMemoryAdvise::hipMemAdviseUnsetAccessedBy.0,
+        "CU_LIMIT_STACK_SIZE" = hipLimit_t::hipLimitStackSize.0,
+        "CU_LIMIT_MALLOC_HEAP_SIZE" = hipLimit_t::hipLimitMallocHeapSize.0,
         "CU_STREAM_CAPTURE_MODE_RELAXED" = hipStreamCaptureMode::hipStreamCaptureModeRelaxed.0,
         "CU_FUNC_ATTRIBUTE_NUM_REGS" = hipFunction_attribute::HIP_FUNC_ATTRIBUTE_NUM_REGS.0,
         "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES" =

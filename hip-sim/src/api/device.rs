@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int};
 
-use hip_sys::{hipDeviceAttribute_t, hipDeviceProp_tR0000, hipDeviceProp_tR0600, hipError_t};
+use hip_sys::{hipDeviceAttribute_t, hipDeviceProp_tR0000, hipDeviceProp_tR0600, hipError_t, hipLimit_t};
 
 use super::raw::{FromRaw, Out};
 use super::{CURRENT, current, guard};
@@ -52,6 +52,17 @@ pub(super) fn synchronize(session: &mut Session) -> Result {
     session.refuse_during_capture(session.version() >= Version(6, 2))?;
     session.finish_device(device);
     session.health(device)
+}
+
+pub(super) fn set_limit(session: &mut Session, limit: hipLimit_t, value: usize) -> Result {
+    const LARGEST_STACK: usize = (128 << 10) - 16;
+    if limit != hipLimit_t::hipLimitStackSize {
+        return Err(Failure::new(hipError_t::hipErrorUnsupportedLimit, "only the stack's size is simulated"));
+    }
+    require(value <= LARGEST_STACK, "a stack is smaller than 128 KiB")?;
+    let device = session.current()?;
+    session.devices[device].stack_bytes = value.next_multiple_of(16) as u32;
+    Ok(())
 }
 
 pub(super) fn can_access_peer(session: &mut Session, out: Out<c_int>, ordinal: c_int, peer: c_int) -> Result {

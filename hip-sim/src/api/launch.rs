@@ -69,7 +69,8 @@ fn enqueue(
     }
     let captured_since = if shape.cooperative { Version(7, 2) } else { Version(5, 6) };
     let queue = session.capture_if(session.version() >= captured_since, queue);
-    session.submit(queue, Clock::default(), Work::Launch(Arc::new(Launch { kernel, device, shape, arguments, blocks })))
+    let launch = Launch { kernel, device, shape, stack_bytes: session.devices[device].stack_bytes, arguments, blocks };
+    session.submit(queue, Clock::default(), Work::Launch(Arc::new(launch)))
 }
 
 fn check_shape(shape: &Shape, kernel: &Kernel, gpu: &Gpu, version: Version) -> Result {

@@ -63,6 +63,7 @@ pub(crate) fn table(version: Version, is_empty: bool) -> Table {
     if version == Version(5, 2) {
         table.hipModuleLaunchCooperativeKernel = None;
         table.hipStreamGetDevice = None;
+        table.hipDeviceSetLimit = None;
     }
     if is_empty {
         entry_points! { table;
@@ -82,6 +83,7 @@ fn devices(table: &mut Table) {
         hipGetDevicePropertiesR0600(out: *mut hipDeviceProp_tR0600, gpu: c_int) on gpu => device::properties;
         hipGetDeviceProperties(out: *mut hipDeviceProp_tR0000, gpu: c_int) on gpu => device::old_properties;
         hipDeviceGetAttribute(out: *mut c_int, which: hipDeviceAttribute_t, gpu: c_int) on gpu => device::attribute;
+        hipDeviceSetLimit(limit: hipLimit_t, value: usize) => device::set_limit;
         hipDeviceSynchronize() => device::synchronize;
         hipDeviceCanAccessPeer(out: *mut c_int, gpu: c_int, peer: c_int) on gpu => device::can_access_peer;
         hipDeviceEnablePeerAccess(peer: c_int, flags: c_uint) => device::enable_peer_access;

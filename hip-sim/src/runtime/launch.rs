@@ -10,8 +10,6 @@ use super::{Block, Failure, Kind, Pointee, Result, Session, Storage, System};
 use crate::gpu::{self, Access, Dispatch, FaultKind, Memory, PRIVATE_APERTURE, Region, SHARED_APERTURE};
 use crate::loader::{ArgumentKind, Hidden, Kernel};
 
-/// HIP's default stack size, for kernels whose own need is unknown.
-const DYNAMIC_STACK_BYTES: u32 = 1024;
 /// Stands for the buffers behind `printf` and `malloc`. No process has memory there.
 const HOST_SERVICE: Range<usize> = 0x1000..0x2000;
 /// The device libraries' record of a cooperative grid.
@@ -42,6 +40,7 @@ pub(crate) struct Launch {
     pub device: usize,
     /// Within the GPU's limits.
     pub shape: Shape,
+    pub stack_bytes: u32,
     /// The argument segment, with the caller's arguments filled in.
     pub arguments: Vec<u8>,
     /// The kernel's module, and the allocations that its pointer arguments name.
@@ -60,7 +59,7 @@ impl Launch {
         dispatch.workgroup_size = shape.block.map(|size| size as u16);
         dispatch.group_segment_size = kernel.shared_bytes.saturating_add(shape.shared_bytes);
         dispatch.private_segment_size =
-            kernel.private_bytes.max(if kernel.dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 });
+            kernel.private_bytes.max(if kernel.dynamic_stack { self.stack_bytes } else { 0 });
         dispatch.cooperative = shape.cooperative;
         dispatch.instruction_limit = gpu.instruction_limit;
 

@@ -109,6 +109,8 @@ pub(crate) struct Device {
     pub bytes: usize,
     /// The GPUs whose memory this one's kernels may use.
     pub peers: Vec<usize>,
+    /// Each thread's stack, in kernels whose own need is unknown.
+    pub stack_bytes: u32,
     pub fault: Option<Failure>,
     pub races: Vec<String>,
     pub misuse: Vec<String>,
@@ -124,6 +126,7 @@ impl State {
             default_pool: pools.insert(ordinal, Pool::new(index)),
             bytes: 0,
             peers: Vec::new(),
+            stack_bytes: 1024,
             fault: None,
             races: Vec::new(),
             misuse: Vec::new(),
