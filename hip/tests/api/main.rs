@@ -1,5 +1,7 @@
 //! The public API, on the platform that `HIP_PLATFORM` names, or else on the simulator.
 
+mod choosing;
+mod choosing_on_rocm;
 mod common;
 mod devices;
 mod errors;
