@@ -17,6 +17,7 @@ pub static HIP: &[(&str, &str)] = bundle![
     "hip/hip_runtime.h",
     "hip/detail/amd.h",
     "hip/detail/amd_atomics.h",
+    "hip/detail/amd_intrinsics.h",
     "hip/detail/amd_math.h",
     "hip/detail/amd_vectors.h",
     "hip/detail/amd_wave.h",

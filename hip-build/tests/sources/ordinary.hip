@@ -47,8 +47,17 @@ extern "C" __global__ void maths(float4* v, float x, double y) {
     v[0] += make_float4(a, b, __sinf(x), __int_as_float(1)) * 2.0f - v[1];
 }
 
+static __device__ float intrinsics(float x, int i, unsigned u, __half2 pair) {
+    float whole, sine, cosine;
+    __sincosf(x, &sine, &cosine);
+    i = __mul24(i, 3) + __sad(i, 1, 2) + __byte_perm(u, 1, 0x5140) + __funnelshift_l(u, 1, 2) + lrintf(x);
+    x = __fadd_rn(frexpf(x, &i), modff(x, &whole)) + __int2float_rn(__float2int_rd(x)) + __tanf(x) + sine;
+    return x + i + __half2int_rn(hrcp(__low2half(h2exp(__hneg2(__half2(pair.y, pair.x))))));
+}
+
 extern "C" __global__ void narrow(__half* h, __half2* pair, __hip_bfloat16* b) {
     h[0] = __hfma(h[1], h[2] * h[3], __float2half(__half2float(h[4]) + 1)) + __shfl_down(h[5], 1);
     pair[0] = __hfma2(pair[1], __hadd2(pair[2], pair[3]), __floats2half2_rn(1, __low2float(pair[4])));
+    h[1] = intrinsics(h[0], threadIdx.x, threadIdx.y, pair[1]);
     b[0] = __float2bfloat16(__bfloat162float(b[1] * b[2]) + float(b[3] < b[4]));
 }

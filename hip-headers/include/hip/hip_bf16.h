@@ -46,6 +46,7 @@ HIP_RS_INLINE __hip_bfloat16 __ushort_as_bfloat16(unsigned short bits) {
     x.__x = bits;
     return x;
 }
+HIP_RS_INLINE __hip_bfloat162 __floats2bfloat162_rn(float x, float y) { return {x, y}; }
 HIP_RS_INLINE __hip_bfloat162 __float22bfloat162_rn(float2 v) { return {v.x, v.y}; }
 HIP_RS_INLINE float2 __bfloat1622float2(__hip_bfloat162 v) { return make_float2(v.x, v.y); }
 

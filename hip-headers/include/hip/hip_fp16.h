@@ -27,6 +27,10 @@ struct __half {
 #endif
     __device__ __half(int x) : __half(float(x)) {}
     __device__ __half(unsigned x) : __half(float(x)) {}
+    __device__ __half(long x) : __half(float(x)) {}
+    __device__ __half(unsigned long x) : __half(float(x)) {}
+    __device__ __half(long long x) : __half(float(x)) {}
+    __device__ __half(unsigned long long x) : __half(float(x)) {}
 };
 
 HIP_RS_NARROW_OPERATORS(__half)
@@ -48,6 +52,9 @@ HIP_RS_INLINE __half2 __hfma2(__half2 a, __half2 b, __half2 c) { return {__hfma(
 HIP_RS_INLINE __half __float2half(float x) { return x; }
 HIP_RS_INLINE __half __float2half_rn(float x) { return x; }
 HIP_RS_INLINE __half __int2half_rn(int x) { return x; }
+HIP_RS_INLINE __half __uint2half_rn(unsigned x) { return x; }
+HIP_RS_INLINE int __half2int_rn(__half x) { return __float2int_rn(x); }
+HIP_RS_INLINE int __half2int_rz(__half x) { return __float2int_rz(x); }
 HIP_RS_INLINE float __half2float(__half x) { return x; }
 HIP_RS_INLINE unsigned short __half_as_ushort(__half x) { return x.__x; }
 HIP_RS_INLINE __half __ushort_as_half(unsigned short bits) {
@@ -55,6 +62,8 @@ HIP_RS_INLINE __half __ushort_as_half(unsigned short bits) {
     x.__x = bits;
     return x;
 }
+HIP_RS_INLINE short __half_as_short(__half x) { return x.__x; }
+HIP_RS_INLINE __half __short_as_half(short bits) { return __ushort_as_half(bits); }
 
 HIP_RS_INLINE __half2 make_half2(__half x, __half y) { return {x, y}; }
 HIP_RS_INLINE __half2 __halves2half2(__half x, __half y) { return {x, y}; }
@@ -63,6 +72,9 @@ HIP_RS_INLINE __half2 __float2half2_rn(float x) { return {x, x}; }
 HIP_RS_INLINE __half2 __floats2half2_rn(float x, float y) { return {x, y}; }
 HIP_RS_INLINE __half2 __float22half2_rn(float2 v) { return {v.x, v.y}; }
 HIP_RS_INLINE float2 __half22float2(__half2 v) { return make_float2(v.x, v.y); }
+HIP_RS_INLINE __half2 __low2half2(__half2 v) { return {v.x, v.x}; }
+HIP_RS_INLINE __half2 __high2half2(__half2 v) { return {v.y, v.y}; }
+HIP_RS_INLINE __half2 __lowhigh2highlow(__half2 v) { return {v.y, v.x}; }
 HIP_RS_INLINE __half __low2half(__half2 v) { return v.x; }
 HIP_RS_INLINE __half __high2half(__half2 v) { return v.y; }
 

@@ -4,6 +4,7 @@
 #if defined(__HIP__)
 #include "detail/amd.h"
 #include "detail/amd_atomics.h"
+#include "detail/amd_intrinsics.h"
 #include "detail/amd_math.h"
 #include "detail/amd_vectors.h"
 #include "detail/amd_wave.h"

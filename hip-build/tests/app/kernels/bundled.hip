@@ -18,3 +18,11 @@ extern "C" __global__ void together(int4* lanes, int4* votes, int* shared) {
     atomicMin(&shared[1], -i);
     atomicCAS(&shared[2], 0, 7);
 }
+
+extern "C" __global__ void intrinsics(unsigned low, unsigned high, float x, unsigned* words, float* floats) {
+    words[0] = __byte_perm(low, high, 0x7250), words[1] = __mul24(low, high), words[2] = __umul24(low, high);
+    words[3] = __funnelshift_l(low, high, 36), words[4] = __funnelshift_r(low, high, 8), words[5] = __sad(low, high, 1);
+    words[6] = __float2int_rd(-x), words[7] = __double2hiint(__hiloint2double(high, low));
+    floats[0] = __fsub_rn(__fmul_rn(x, x), 1.0f), floats[1] = modff(-x, &floats[2]);
+    floats[3] = frexpf(x * 8, (int*)&words[8]);
+}

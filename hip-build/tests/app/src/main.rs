@@ -24,6 +24,7 @@ fn main() -> hip::Result<()> {
     // SAFETY: both buffers hold the three elements.
     unsafe { stream.launch(&module.kernel(app::evaluate)?, Grid::cover(3, 64)?, (line, &x, &mut y, 3))? };
     check_bundled_headers(&gpu)?;
+    check_intrinsics(&gpu)?;
     println!("{}: {:?}", module.choice().target(), stream.download(&y)?);
     Ok(())
 }
@@ -53,5 +54,21 @@ fn check_bundled_headers(gpu: &Device) -> hip::Result<()> {
     assert_eq!(stream.download(&lanes)?, expected);
     assert_eq!(stream.download(&votes)?, [[43, 0, 32, 1]; 128]);
     assert_eq!(stream.download(&shared)?, [-8128, -127, 7]);
+    Ok(())
+}
+
+fn check_intrinsics(gpu: &Device) -> hip::Result<()> {
+    let (kernel, stream) = (gpu.load(&bundled::CODE)?.kernel(bundled::intrinsics)?, gpu.stream()?);
+    // The square of `x` has a last bit that only a fused subtraction would keep.
+    let (low, high, x) = (0x01ff_fffe_u32, 0x8800_6603_u32, 1.0 + 0.5f32.powi(12));
+    let (mut words, mut floats) = (stream.zeros(9)?, stream.zeros(4)?);
+    // SAFETY: one thread writes nine words and four floats.
+    unsafe { stream.launch(&kernel, Grid::cover(1, 1)?, (low, high, x, &mut words, &mut floats))? };
+
+    let products = [(-2 * 0x6603) as u32, 0xff_fffe_u32.wrapping_mul(0x6603)];
+    let distance = (low as i32).abs_diff(high as i32) + 1;
+    let expected = [0x88ff_66fe, products[0], products[1], 0x8006_6030, 0x0301_ffff, distance, -2i32 as u32, high, 4];
+    assert_eq!(stream.download(&words)?, expected);
+    assert_eq!(stream.download(&floats)?, [0.5f32.powi(11), 1.0 - x, -1.0, x / 2.0]);
     Ok(())
 }

@@ -92,6 +92,7 @@ HIP_RS_INLINE double __longlong_as_double(long long x) { return __builtin_bit_ca
 
 template <class T> HIP_RS_INLINE T __ldg(const T* address) { return *address; }
 HIP_RS_INLINE long long clock64() { return __builtin_readcyclecounter(); }
+HIP_RS_INLINE long clock() { return clock64(); }
 HIP_RS_INLINE void __trap() { __builtin_trap(); }
 HIP_RS_INLINE void abort() { __builtin_trap(); }
 HIP_RS_INLINE void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }

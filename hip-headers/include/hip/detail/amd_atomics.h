@@ -1,4 +1,5 @@
-// Atomics on AMD GPUs. As in HIP they are relaxed, and span the device unless their name ends in `_system`.
+// Atomics on AMD GPUs. As in HIP they are relaxed, and span the device unless their name ends in `_block` or
+// `_system`.
 #pragma once
 
 #include "amd.h"
@@ -27,7 +28,11 @@
     }
 
 HIP_RS_ATOMICS(, __HIP_MEMORY_SCOPE_AGENT)
+HIP_RS_ATOMICS(_block, __HIP_MEMORY_SCOPE_WORKGROUP)
 HIP_RS_ATOMICS(_system, __HIP_MEMORY_SCOPE_SYSTEM)
+
+// ROCm's is free to be wrong on host memory, for speed. This one is merely the ordinary one.
+HIP_RS_ATOMIC(unsafeAtomicAdd, __hip_atomic_fetch_add, __HIP_MEMORY_SCOPE_AGENT)
 
 HIP_RS_INLINE unsigned atomicInc(unsigned* address, unsigned limit) {
     return __builtin_amdgcn_atomic_inc32(address, limit, __ATOMIC_RELAXED, "agent");

@@ -52,17 +52,31 @@ HIP_RS_LIBRARY_1(asinh) HIP_RS_LIBRARY_1(acosh) HIP_RS_LIBRARY_1(atanh)
 HIP_RS_LIBRARY_1(exp10) HIP_RS_LIBRARY_1(expm1) HIP_RS_LIBRARY_1(log1p) HIP_RS_LIBRARY_1(cbrt)
 HIP_RS_LIBRARY_1(erf) HIP_RS_LIBRARY_1(erfc) HIP_RS_LIBRARY_1(erfinv) HIP_RS_LIBRARY_1(lgamma) HIP_RS_LIBRARY_1(tgamma)
 HIP_RS_LIBRARY_2(pow) HIP_RS_LIBRARY_2(atan2) HIP_RS_LIBRARY_2(hypot) HIP_RS_LIBRARY_2(fmod) HIP_RS_LIBRARY_2(remainder)
+HIP_RS_LIBRARY_2(fdim) HIP_RS_LIBRARY_2(nextafter) HIP_RS_LIBRARY_1(normcdf) HIP_RS_LIBRARY_1(logb)
 
 HIP_RS_INLINE float fmaf(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 HIP_RS_INLINE float fma(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
 HIP_RS_INLINE double fma(double x, double y, double z) { return __builtin_fma(x, y, z); }
 HIP_RS_INLINE float ldexpf(float x, int n) { return __builtin_amdgcn_ldexpf(x, n); }
 HIP_RS_INLINE double ldexp(double x, int n) { return __builtin_amdgcn_ldexp(x, n); }
+HIP_RS_INLINE float scalbnf(float x, int n) { return ldexpf(x, n); }
+HIP_RS_INLINE double scalbn(double x, int n) { return ldexp(x, n); }
+HIP_RS_INLINE float frexpf(float x, int* n) { return *n = __builtin_amdgcn_frexp_expf(x), __builtin_amdgcn_frexp_mantf(x); }
+HIP_RS_INLINE double frexp(double x, int* n) { return *n = __builtin_amdgcn_frexp_exp(x), __builtin_amdgcn_frexp_mant(x); }
+HIP_RS_INLINE float modff(float x, float* whole) { return *whole = trunc(x), copysign(*whole == x ? 0 : x - *whole, x); }
+HIP_RS_INLINE double modf(double x, double* whole) { return *whole = trunc(x), copysign(*whole == x ? 0 : x - *whole, x); }
+HIP_RS_INLINE float fdividef(float x, float y) { return x / y; }
 HIP_RS_INLINE float rsqrtf(float x) { return 1.0f / __builtin_sqrtf(x); }
 HIP_RS_INLINE float rsqrt(float x) { return rsqrtf(x); }
 HIP_RS_INLINE double rsqrt(double x) { return 1.0 / __builtin_sqrt(x); }
 HIP_RS_INLINE void sincosf(float x, float* sine, float* cosine) { *sine = sinf(x), *cosine = cosf(x); }
 HIP_RS_INLINE void sincos(double x, double* sine, double* cosine) { *sine = sin(x), *cosine = cos(x); }
+
+#define HIP_RS_TO_INTEGER(name, Integer, rounding)                      \
+    HIP_RS_INLINE Integer name##f(float x) { return rounding(x); }      \
+    HIP_RS_INLINE Integer name(double x) { return rounding(x); }
+HIP_RS_TO_INTEGER(lrint, long, rint) HIP_RS_TO_INTEGER(llrint, long long, rint)
+HIP_RS_TO_INTEGER(lround, long, round) HIP_RS_TO_INTEGER(llround, long long, round)
 
 #define HIP_RS_CLASSIFY(name)                                          \
     HIP_RS_INLINE bool name(float x) { return __builtin_##name(x); }   \
@@ -73,6 +87,8 @@ HIP_RS_CLASSIFY(isnan) HIP_RS_CLASSIFY(isinf) HIP_RS_CLASSIFY(isfinite) HIP_RS_C
 HIP_RS_INLINE int abs(int x) { return x < 0 ? -x : x; }
 HIP_RS_INLINE long abs(long x) { return x < 0 ? -x : x; }
 HIP_RS_INLINE long long abs(long long x) { return x < 0 ? -x : x; }
+HIP_RS_INLINE long labs(long x) { return abs(x); }
+HIP_RS_INLINE long long llabs(long long x) { return abs(x); }
 HIP_RS_INLINE float abs(float x) { return __builtin_fabsf(x); }
 HIP_RS_INLINE double abs(double x) { return __builtin_fabs(x); }
 namespace std { using ::abs; using ::fma; }
@@ -83,16 +99,3 @@ HIP_RS_INLINE float min(float a, float b) { return fminf(a, b); }
 HIP_RS_INLINE float max(float a, float b) { return fmaxf(a, b); }
 HIP_RS_INLINE double min(double a, double b) { return fmin(a, b); }
 HIP_RS_INLINE double max(double a, double b) { return fmax(a, b); }
-
-// The fast, rough forms, straight from the hardware.
-HIP_RS_INLINE float __sinf(float x) { return __builtin_amdgcn_sinf(__builtin_amdgcn_fractf(x * 0.15915494f)); }
-HIP_RS_INLINE float __cosf(float x) { return __builtin_amdgcn_cosf(__builtin_amdgcn_fractf(x * 0.15915494f)); }
-HIP_RS_INLINE float __expf(float x) { return __builtin_exp2f(x * 1.44269504f); }
-HIP_RS_INLINE float __log2f(float x) { return __builtin_log2f(x); }
-HIP_RS_INLINE float __logf(float x) { return __log2f(x) * 0.69314718f; }
-HIP_RS_INLINE float __powf(float x, float y) { return __builtin_exp2f(y * __log2f(x)); }
-HIP_RS_INLINE float __fdividef(float x, float y) { return x * __builtin_amdgcn_rcpf(y); }
-HIP_RS_INLINE float __frsqrt_rn(float x) { return __builtin_amdgcn_rsqf(x); }
-HIP_RS_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
-HIP_RS_INLINE float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
-HIP_RS_INLINE int __float2int_rn(float x) { return int(rintf(x)); }

@@ -30,22 +30,40 @@
     HIP_RS_INLINE T __hneg(T a) { return -a; }                              \
     HIP_RS_INLINE T __habs(T a) { return a.__x &= 0x7fff, a; }              \
     HIP_RS_INLINE T __hmin(T a, T b) { return fminf(float(a), float(b)); }  \
-    HIP_RS_INLINE T __hmax(T a, T b) { return fmaxf(float(a), float(b)); }  \
-    HIP_RS_INLINE T hsqrt(T a) { return sqrtf(float(a)); }                  \
-    HIP_RS_INLINE T hexp(T a) { return expf(float(a)); }                    \
-    HIP_RS_INLINE T hlog(T a) { return logf(float(a)); }
+    HIP_RS_INLINE T __hmax(T a, T b) { return fmaxf(float(a), float(b)); }
 
 #define HIP_RS_PAIR_ARITHMETIC(Pair, name, op)                                               \
     HIP_RS_INLINE Pair operator op(Pair a, Pair b) { return Pair{a.x op b.x, a.y op b.y}; }  \
     HIP_RS_INLINE Pair& operator op##=(Pair& a, Pair b) { return a = a op b; }               \
     HIP_RS_INLINE Pair name(Pair a, Pair b) { return a op b; }
 
+#define HIP_RS_NARROW_MATH(Pair, T, name, function)                   \
+    HIP_RS_INLINE T h##name(T a) { return function(float(a)); }       \
+    HIP_RS_INLINE Pair h2##name(Pair a) { return Pair{h##name(a.x), h##name(a.y)}; }
+
 #define HIP_RS_NARROW_PAIR(Pair, T)                          \
-    struct alignas(4) Pair { T x, y; };                      \
+    struct alignas(4) Pair {                                 \
+        T x, y;                                              \
+        Pair() = default;                                    \
+        __device__ Pair(T x, T y) : x(x), y(y) {}            \
+    };                                                       \
     HIP_RS_PAIR_ARITHMETIC(Pair, __hadd2, +)                 \
     HIP_RS_PAIR_ARITHMETIC(Pair, __hsub2, -)                 \
     HIP_RS_PAIR_ARITHMETIC(Pair, __hmul2, *)                 \
     HIP_RS_PAIR_ARITHMETIC(Pair, __h2div, /)                 \
+    HIP_RS_NARROW_MATH(Pair, T, sqrt, sqrtf)             \
+    HIP_RS_NARROW_MATH(Pair, T, rsqrt, rsqrtf)           \
+    HIP_RS_NARROW_MATH(Pair, T, rcp, 1.0f /)             \
+    HIP_RS_NARROW_MATH(Pair, T, exp, expf)               \
+    HIP_RS_NARROW_MATH(Pair, T, exp2, exp2f)             \
+    HIP_RS_NARROW_MATH(Pair, T, log, logf)               \
+    HIP_RS_NARROW_MATH(Pair, T, log2, log2f)             \
+    HIP_RS_NARROW_MATH(Pair, T, floor, floorf)           \
+    HIP_RS_NARROW_MATH(Pair, T, ceil, ceilf)             \
+    HIP_RS_NARROW_MATH(Pair, T, trunc, truncf)           \
+    HIP_RS_NARROW_MATH(Pair, T, rint, rintf)             \
+    HIP_RS_INLINE Pair __hneg2(Pair a) { return Pair{-a.x, -a.y}; } \
+    HIP_RS_INLINE Pair __habs2(Pair a) { return Pair{__habs(a.x), __habs(a.y)}; } \
     HIP_RS_INLINE float __low2float(Pair a) { return a.x; }  \
     HIP_RS_INLINE float __high2float(Pair a) { return a.y; }
 

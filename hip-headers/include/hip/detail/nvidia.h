@@ -26,6 +26,7 @@
 #define __any(...) __any_sync(~0u, __VA_ARGS__)
 #define __all(...) __all_sync(~0u, __VA_ARGS__)
 #define __ballot(...) ((unsigned long long)__ballot_sync(~0u, __VA_ARGS__))
+#define unsafeAtomicAdd atomicAdd
 
 HIP_RS_INLINE unsigned __lane_id() {
     unsigned lane;
