@@ -102,6 +102,12 @@ fn parse_build_target(item: &str) -> Result<Target, TargetError> {
     if item.starts_with(|c: char| c.is_ascii_digit()) && by_alias(item).is_none() {
         return Err(TargetError::new(item, format!("a bare number is ambiguous; if it means {target}, write that")));
     }
+    // The families up to RDNA4 are all known, so another name among them is a slip.
+    if matches!(target.arch, Arch::Generic { major, minor } if (major, minor) < (12, Some(5)))
+        && target.members().next().is_none()
+    {
+        return Err(TargetError::new(item, hint(&target.without_features().to_string())));
+    }
     Ok(target)
 }
 
@@ -196,6 +202,17 @@ fn parse_number(text: &str) -> Option<Arch> {
 fn hint(name: &str) -> String {
     if name == "amdgcnspirv" {
         return "SPIR-V is not supported; write family targets such as gfx11-generic".into();
+    }
+    // Code names such as navi31, and a chip's name with more around it, as in gfx950-dcgpu.
+    let squeezed = |text: &str| text.to_ascii_lowercase().replace([' ', '-', '_'], "");
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
+    let is_meant = |row: &&Processor| {
+        let is_inside = words.contains(&row.target().to_string().as_str()) && !words.contains(&"generic");
+        is_inside || row.code_names.split(", ").any(|code| !code.is_empty() && squeezed(code) == squeezed(name))
+    };
+    let meant: Vec<_> = PROCESSORS.iter().filter(is_meant).map(|row| row.target().to_string()).collect();
+    if !meant.is_empty() {
+        return format!("if it means {}, write that", meant.join(", "));
     }
     // Patterns such as gfx110X and gfx94X-dcgpu, and stumps such as gfx11 and gfx10-3.
     let digits = name.strip_prefix("gfx").unwrap_or_default().split(['x', '*', '?']).next().unwrap_or_default();
