@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command, value_parser};
+use hip_build::DEFAULT_TARGETS;
 use hip_object::{Choice, Loader, Offer, Target, select};
 use hip_sys::compat::Version;
 use serde_json::{Value, json};
@@ -21,9 +22,13 @@ pub fn command() -> Command {
         )
         .args([
             option("device", "ID", "The GPU, such as gfx1036, gfx90a:sramecc+:xnack- or sm_90").required(true),
-            option("targets", "LIST", "What was built, with commas, semicolons or spaces between")
-                .num_args(1..)
-                .action(ArgAction::Append),
+            option(
+                "targets",
+                "LIST",
+                "What was built, with commas, semicolons or spaces between; `default` is hip-build's list",
+            )
+            .num_args(1..)
+            .action(ArgAction::Append),
             option("file", "FILE", "Take what was built from a compiled file").value_parser(value_parser!(PathBuf)),
             option("hip-version", "X.Y", "The runtime's version [default: one that loads everything]"),
             option("code-object-version", "N", "That of the chips in --targets; generic targets are 6 [default: 4]")
@@ -61,9 +66,11 @@ pub fn run(arguments: &ArgMatches) -> Result<Report> {
     })
 }
 
-fn listed_offers(arguments: &ArgMatches) -> Result<Vec<Offer>> {
-    let lists: Vec<_> = arguments.get_many::<String>("targets").into_iter().flatten().map(String::as_str).collect();
-    let targets = Target::parse_list(&lists.join(",")).map_err(|error| format!("--targets: {error}"))?;
+fn listed_offers<'a>(arguments: &'a ArgMatches) -> Result<Vec<Offer>> {
+    let lists = arguments.get_many::<String>("targets").into_iter().flatten();
+    let spell_out = |item: &'a str| if item.eq_ignore_ascii_case("default") { DEFAULT_TARGETS } else { item };
+    let items: Vec<_> = lists.flat_map(|list| Target::split_list(list)).map(spell_out).collect();
+    let targets = Target::parse_list(&items.join(",")).map_err(|error| format!("--targets: {error}"))?;
     let offer = |target: Target| match arguments.get_one::<u8>("code-object-version") {
         Some(&version) if !target.is_generic() => Offer::new(target).with_version(version),
         _ => Offer::new(target),

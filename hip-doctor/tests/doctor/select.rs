@@ -20,6 +20,7 @@ fn the_first_word_is_the_choice() {
     assert_chose(select("gfx1030", "gfx1030", "5.2", &["--code-object-version", "6"]), "none");
     assert_chose(select("Polaris10", "\"GFX900; gfx8\"", "6.0", &[]), "gfx8");
     assert_chose(select("90010:xnack-", "gfx90a:xnack+ gfx90a:xnack-", "7.15", &[]), "gfx90a:xnack-");
+    assert_chose(select("gfx1103", "Default;gfx1100", "6.4", &[]), "gfx11-generic");
     assert_chose(select("gfx1100", "", "6.4", &[]), "none");
     assert_chose(doctor(&["select", "--device", "sm_90", "--targets", "sm_80,", "compute_80"]), "compute_80");
     assert_chose(doctor(&["select", "--device", "gfx1151", "--file", &sample("compressed.hipfb")]), "gfx11-generic");
