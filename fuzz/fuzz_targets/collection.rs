@@ -1,6 +1,6 @@
 //! Every file format. The seeds decide which is reached, so give it samples:
 //!
-//!     cargo +nightly fuzz run collection fuzz/corpus/collection hip-object/tests/object/fixtures/generated
+//!     fuzz/seed && cargo +nightly fuzz run collection
 
 #![no_main]
 

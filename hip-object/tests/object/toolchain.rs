@@ -17,8 +17,8 @@ const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/object/fixtures
 fn run_clang(command: &mut Command) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("output");
-    let status = command.arg("-o").arg(&output).status().expect("clang is not on PATH");
-    assert!(status.success(), "{command:?}");
+    let ran = command.arg("-o").arg(&output).output().expect("clang is not on PATH");
+    assert!(ran.status.success(), "{command:?}: {}", String::from_utf8_lossy(&ran.stderr));
     fs::read(output).unwrap()
 }
 
@@ -103,6 +103,28 @@ fn what_clang_writes_is_read_or_refused_by_name() {
     assert_eq!(contents(&compile("--offload-arch=gfx900 -fhip-emit-relocatable -c")), Err(Unloadable::Unlinked.into()));
     assert_eq!(contents(&compile(&format!("{pair} -Xoffload-linker -s"))), Err(Unloadable::Stripped.into()));
     assert_eq!(contents(&fs::read(env::current_exe().unwrap()).unwrap()), Err(Unloadable::HostOnly.into()));
+}
+
+#[test]
+#[ignore = "needs clang 22 and lld"]
+fn libraries_that_are_linked_for_linux_and_for_windows_are_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, object) = (folder.path().join("host.hip"), folder.path().join("host.o"));
+    let launch = "struct dim3 { int x, y, z; };
+        extern \"C\" int hipLaunchKernel(const void*, dim3, dim3, void**, __SIZE_TYPE__, void*);";
+    fs::write(&source, format!("{launch} __attribute__((global)) void nothing() {{}}")).unwrap();
+    for (host, compile, link) in [
+        ("x86_64-linux-gnu", "-c -fPIC", "-shared"),
+        ("x86_64-pc-windows-msvc", "-c", "-shared -Wl,/noentry,/force:unresolved"),
+    ] {
+        let clang = |flags: &str, input| {
+            run_clang(Command::new("clang").arg(format!("--target={host}")).args(flags.split(' ')).arg(input))
+        };
+        let flags = format!("{compile} -nogpuinc -nogpulib -fhip-new-launch-api --offload-arch=gfx90a:xnack+,gfx1100");
+        fs::write(&object, clang(&flags, &source)).unwrap();
+        let library = clang(&format!("-nostdlib -fuse-ld=lld {link}"), &object);
+        assert_eq!(contents(&library).unwrap(), "gfx1100 gfx90a:xnack+", "{host}");
+    }
 }
 
 #[test]
