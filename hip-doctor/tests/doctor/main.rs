@@ -1,6 +1,7 @@
 //! The program, run as people run it.
 
 mod inspect;
+mod manual;
 mod select;
 mod system;
 
