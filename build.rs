@@ -8,8 +8,6 @@ fn main() {
         .headers(Headers::Bundled)
         // These chips have instructions that their generic targets lack: dot products, and MFMA of twice the depth.
         .optional_targets("gfx1011 gfx1012 gfx950 sm_90a compute_80 compute_75")
-        // Pairing up the sums ties them to neighbouring registers, and GCN then spills.
-        .when("amd", |options| options.flag("-fno-slp-vectorize"))
         .map_type("TensorMap", "::hip::TensorMap")
         .committed("kernels/generated")
         .compile("gemm");

@@ -46,12 +46,19 @@ INLINE u32 recomputed(u32 value) {
     asm volatile("" : "+v"(value));
     return value;
 }
+
+// The lower halves of two words, or the upper ones, as one word.
+INLINE u32 pair_halves(u32 a, u32 b, bool upper) {
+    return __builtin_amdgcn_perm(b, a, upper ? 0x07060302 : 0x05040100);
+}
 #else
 constexpr bool WIDE_LOADS_MUST_ALIGN = true;
 
 template <class Wide, class T> INLINE Wide load_wide(const T* from) { return *reinterpret_cast<const Wide*>(from); }
 
 INLINE u32 recomputed(u32 value) { return value; }
+
+INLINE u32 pair_halves(u32 a, u32 b, bool upper) { return __byte_perm(a, b, upper ? 0x7632 : 0x5410); }
 #endif
 
 INLINE u32 divide_up(u32 a, u32 b) { return (a + b - 1) / b; }

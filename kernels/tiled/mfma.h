@@ -9,16 +9,17 @@ template <class T> struct Mfma {
     using Tile = ::Tile<T, SAME<T, f32> ? 2 : 4>;
 #endif
     using Block = Native<float, 4>;
-    static constexpr int WAVE = 64, CELLS = 1, DEEP = 4;
+    static constexpr int WAVE = 64, CELLS = 1, DEEP = 4 * Tile::GROUP, RUN = 4;
     using Fragment = Vector<typename Tile::Cell, CELLS>;
 
-    static INLINE Place source(u32 lane, u32) { return {lane / 16, lane % 16}; }
-    static INLINE Place target(u32 lane, u32 i) { return {lane / 16 * 4 + i, lane % 16}; }
+    static INLINE constexpr Spot source(u32 lane, u32) { return {lane % 16, lane / 16 * Tile::GROUP}; }
+    static INLINE Place target(u32 lane, u32 i) { return {lane % 16, lane / 16 * 4 + i}; }
 
-// Applies an instruction to each of the COUNT operands in the fragments.
-#define MFMA(name, COUNT, ...)                                                                   \
+// Applies an instruction to each of the COUNT operands in the fragments. B goes first, which transposes the block, so
+// that a lane's sums lie along a row of C.
+#define MFMA(name, COUNT, ...)                                                                     \
     auto x = bit_cast<Vector<__VA_ARGS__, COUNT>>(a), y = bit_cast<Vector<__VA_ARGS__, COUNT>>(b); \
-    UNROLL for (int i = 0; i < COUNT; i++) sums = __builtin_amdgcn_mfma_f32_##name(x.at[i], y.at[i], sums, 0, 0, 0);
+    UNROLL for (int i = 0; i < COUNT; i++) sums = __builtin_amdgcn_mfma_f32_##name(y.at[i], x.at[i], sums, 0, 0, 0);
 
     static INLINE void multiply(const Fragment& a, const Fragment& b, Block& sums) {
         if constexpr (SAME<T, f32>) {

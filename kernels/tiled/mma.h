@@ -1,27 +1,29 @@
-// NVIDIA's tensor cores from Ampere on, for f16 and bf16. An instruction covers 16 by 8, so a block takes two.
+// NVIDIA's tensor cores from Ampere on, for f16 and bf16. An instruction covers 16 by 8, and half of a tile's k.
 #pragma once
 #include "fragments.h"
 
 template <class T> struct Mma {
-    using Tile = ::Tile<T, 4>;
+    using Tile = ::Tile<T, 8>;
     using Block = float[8];
-    static constexpr int WAVE = 32, CELLS = 2, DEEP = 4;
+    static constexpr int WAVE = 32, CELLS = 2, DEEP = 32, RUN = 2;
     using Fragment = Vector<typename Tile::Cell, CELLS>;
 
-    static INLINE Place source(u32 lane, u32 i) { return {lane % 4, lane / 4 + i * 8}; }
+    static INLINE constexpr Spot source(u32 lane, u32 i) { return {lane / 4 + i * 8, lane % 4 * 8}; }
     static INLINE Place target(u32 lane, u32 i) { return {lane / 4 + i / 2 % 2 * 8, i / 4 * 8 + lane % 4 * 2 + i % 2}; }
 
 #define MMA(type)                                                                  \
     asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type ".f32"              \
         " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"         \
         : "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])   \
-        : "r"(x.at[0]), "r"(x.at[2]), "r"(x.at[1]), "r"(x.at[3]), "r"(y.at[i / 2]), "r"(y.at[i / 2 + 1]))
+        : "r"(x.at[k]), "r"(x.at[k + 4]), "r"(x.at[k + 1]), "r"(x.at[k + 5]), "r"(y.at[i + k]), "r"(y.at[i + k + 1]))
 
     static INLINE void multiply(const Fragment& a, const Fragment& b, Block& sums) {
-        auto x = bit_cast<Vector<u32, 4>>(a), y = bit_cast<Vector<u32, 4>>(b);
-        UNROLL for (int i = 0; i < 8; i += 4) {
-            if constexpr (SAME<T, f16>) MMA("f16");
-            else MMA("bf16");
+        auto x = bit_cast<Vector<u32, 8>>(a), y = bit_cast<Vector<u32, 8>>(b);
+        UNROLL for (int k = 0; k < 4; k += 2) {
+            UNROLL for (int i = 0; i < 8; i += 4) {
+                if constexpr (SAME<T, f16>) MMA("f16");
+                else MMA("bf16");
+            }
         }
     }
 };
