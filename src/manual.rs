@@ -7,6 +7,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     building_kernels: "docs/building-kernels.md",
+    gemm: "docs/gemm.md",
     porting: "docs/porting.md",
     safety: "docs/safety.md",
     simulator: "docs/simulator.md",

@@ -1,0 +1,9 @@
+//! GEMM through its public API, on the platform that `HIP_PLATFORM` names, and otherwise on the simulator.
+
+mod case;
+mod chips;
+mod example;
+mod products;
+mod refusals;
+mod support;
+mod table;
