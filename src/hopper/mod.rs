@@ -79,7 +79,7 @@ impl<T: Element> Hopper<T> {
         let padded = length.next_multiple_of(if length > 1000 { plan::panel_side::<T>() } else { unit });
         // A single line has no use for its stride.
         let stride = if lines == 1 { padded } else { matrix.stride };
-        if matrix.memory.as_ptr().addr() % ALIGNMENT == 0 && stride % unit == 0 {
+        if matrix.memory.as_ptr().addr().is_multiple_of(ALIGNMENT) && stride.is_multiple_of(unit) {
             return Ok(matrix.with_stride(stride));
         }
         let copy = copy.insert(queue.alloc(lines * padded)?);

@@ -112,7 +112,7 @@ mod tests {
         fn check<T>([m, n, k]: [usize; 3], multiprocessors: usize) {
             let plan = Plan::new::<T>([m, n, k], multiprocessors);
             assert!((1..=k.div_ceil(panel_side::<T>())).contains(&plan.splits), "{plan:?}");
-            assert!(plan.blocks > 0 && plan.blocks % tiles::<T>()[plan.tile].cluster == 0, "{plan:?}");
+            assert!(plan.blocks > 0 && plan.blocks.is_multiple_of(tiles::<T>()[plan.tile].cluster), "{plan:?}");
             assert!(plan.splits == 1 || plan.splits * partial_len(m, n) * 4 <= MAX_PARTIAL_BYTES, "{plan:?}");
         }
         let mut random = fastrand::Rng::with_seed(1);
