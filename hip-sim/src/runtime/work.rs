@@ -57,6 +57,10 @@ impl Rows {
         self.block.as_ref().map_or(row.start, |block| block.to_host(row.start)) as *mut u8
     }
 
+    fn accesses(&self, access: Access) -> impl Iterator<Item = (Range<usize>, Access)> {
+        self.ranges().map(move |row| (row, access))
+    }
+
     fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
         (0..self.height).map(|row| self.address + row * self.pitch).map(|start| start..start + self.width)
     }
@@ -124,31 +128,35 @@ impl Session {
                 for (target, source) in to.ranges().zip(from.ranges()) {
                     // SAFETY: a row is in a block that is not freed, or in pageable memory that the caller keeps valid.
                     unsafe { to.pointer(&target).copy_from(from.pointer(&source), to.width) };
-                    self.touch(operation, source, Access::Read);
-                    self.touch(operation, target, Access::Write);
                 }
+                self.touch(operation, from.accesses(Access::Read).chain(to.accesses(Access::Write)));
             }
-            Work::Fill { to, pattern } => to.ranges().for_each(|row| {
-                // SAFETY: the row is in a block that is not freed, and holds the pattern at least once.
-                unsafe { fill(to.pointer(&row), to.width, pattern) };
-                self.touch(operation, row, Access::Write);
-            }),
+            Work::Fill { to, pattern } => {
+                // SAFETY: each row is in a block that is not freed, and holds the pattern at least once.
+                to.ranges().for_each(|row| unsafe { fill(to.pointer(&row), to.width, pattern) });
+                self.touch(operation, to.accesses(Access::Write));
+            }
             Work::Launch(launch) => {
                 let system = self.system;
-                for (range, access) in self.unlocked(|| launch.run(system))? {
-                    self.touch(operation, range, access);
-                }
+                let accesses = self.unlocked(|| launch.run(system))?;
+                self.touch(operation, accesses);
             }
-            Work::Acquire(block) => self.touch(operation, block.range(), Access::Write),
+            Work::Acquire(block) => self.touch(operation, [(block.range(), Access::Write)]),
             Work::Nothing | Work::Mark(_) | Work::Release(_) | Work::Callback(_) => {}
         }
         Ok(())
     }
 
-    fn touch(&mut self, operation: &Operation, range: Range<usize>, access: Access) {
+    /// Records all of an operation's accesses, and reports the first that races.
+    fn touch(&mut self, operation: &Operation, accesses: impl IntoIterator<Item = (Range<usize>, Access)>) {
         let kernel = if let Work::Launch(launch) = &operation.work { Some(launch.kernel.name.clone()) } else { None };
-        let touch = Touch { access, lane: operation.lane, number: operation.number(), call: operation.call, kernel };
-        if let Some((bytes, rival)) = self.history.touch(range, &touch, &operation.clock) {
+        let (lane, number, mut first) = (operation.lane, operation.number(), None);
+        for (range, access) in accesses {
+            let touch = Touch { access, lane, number, call: operation.call, kernel: kernel.clone() };
+            let race = self.history.touch(range, &touch, &operation.clock);
+            first = first.or(race.map(|race| (race, touch)));
+        }
+        if let Some(((bytes, rival), touch)) = first {
             let place = match self.memory.live(bytes.start) {
                 Some(block) => format!("bytes {}..{} of {block}", bytes.start - block.start, bytes.end - block.start),
                 None => format!("{} bytes of host memory at {:#x}", bytes.len(), bytes.start),
