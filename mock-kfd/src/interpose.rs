@@ -125,3 +125,19 @@ unsafe extern "C" fn ioctl(fd: c_int, request: c_ulong, arguments: *mut c_void) 
         hidden!(ioctl: unsafe extern "C" fn(c_int, c_ulong, ...) -> c_int)(fd, request, arguments)
     }
 }
+
+/// A program that was started through a dynamic loader would take that loader for its own file.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn readlink(path: *const c_char, out: *mut c_char, room: usize) -> isize {
+    // SAFETY: the caller keeps the contract of `readlink`, and `readlinkat` is the same call with a starting folder.
+    unsafe {
+        // The kernel gives no loader's address to a loader that it runs as the program.
+        if libc::getauxval(libc::AT_BASE) != 0 || CStr::from_ptr(path) != c"/proc/self/exe" {
+            return libc::readlinkat(libc::AT_FDCWD, path, out, room);
+        }
+        let program = std::env::args_os().next().unwrap_or_default();
+        let len = program.len().min(room);
+        out.copy_from(program.as_bytes().as_ptr().cast(), len);
+        len as isize
+    }
+}

@@ -6,6 +6,7 @@ mod kernels;
 mod mutants;
 mod on_rocm;
 mod opcodes;
+mod report;
 
 use std::error::Error;
 use std::path::Path;
@@ -20,6 +21,7 @@ const JOBS: &[Job] = &[
     (bindings::command, bindings::run),
     (corpus::command, corpus::run),
     (on_rocm::command, on_rocm::run),
+    (report::command, report::run),
     (opcodes::command, opcodes::run),
     (kernels::command, kernels::run),
     (mutants::command, mutants::run),

@@ -14,14 +14,11 @@ const DRIVER: &str = "libmock_kfd.so";
 const LOADER: &str = "ld-linux-x86-64.so.2";
 
 pub fn command() -> Command {
-    let path = |name, value| Arg::new(name).long(name).value_name(value).value_parser(value_parser!(PathBuf));
-    let devices = Arg::new("devices").long("devices").value_name("LIST").required(true);
     let program = Arg::new("command").value_name("COMMAND").value_parser(value_parser!(OsString));
     Command::new("on-rocm")
         .about("Run a program on AMD's real HIP libraries with simulated GPUs")
-        .arg(path("lib", "DIR").required(true).help("The folder that holds libamdhip64.so.*"))
-        .arg(devices.help("The GPUs, such as gfx1036,gfx1031 or gfx906:sramecc-"))
-        .arg(path("log", "FILE").help("Append a line of JSON to this file for each kernel dispatched"))
+        .args(Machine::options())
+        .mut_arg("lib", |lib| lib.required(true))
         .arg(Arg::new("built").long("built").action(ArgAction::SetTrue).hide(true))
         .arg(
             program
@@ -33,31 +30,24 @@ pub fn command() -> Command {
 }
 
 pub fn run(matches: &ArgMatches) -> Outcome {
-    if !cfg!(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")) {
-        return Err("the stand-in driver needs x86-64 Linux with glibc".into());
-    }
-    let machine = Machine {
-        lib: path::absolute(matches.get_one::<PathBuf>("lib").expect("it is required"))?,
-        devices: matches.get_one::<String>("devices").expect("it is required"),
-        log: matches.get_one::<PathBuf>("log").map(path::absolute).transpose()?,
-        xtask: env::current_exe()?,
-    };
-    let runtime = machine.runtime()?;
+    let machine = Machine::from_options(matches)?.expect("it is required");
     if !matches.get_flag("built") {
         build_driver()?;
     }
     let words: Vec<&OsString> = matches.get_many("command").expect("it is required").collect();
     let (program, arguments) = (Path::new(words[0]), &words[1..]);
-    let command = if program.ends_with("cargo") {
-        machine.through_cargo(program, arguments)?
+    let mut command;
+    if program.ends_with("cargo") {
+        command = machine.through_cargo(program, arguments)?;
     } else {
-        machine.directly(&runtime, program, arguments)?
-    };
+        command = machine.command(program)?;
+        command.args(arguments);
+    }
     hand_over(command).map_err(|error| format!("cannot run {}: {error}", program.display()).into())
 }
 
 /// Builds the driver, which lands beside this program.
-fn build_driver() -> Result<(), Box<dyn Error>> {
+pub fn build_driver() -> Result<(), Box<dyn Error>> {
     let mut cargo = process::Command::new(env!("CARGO"));
     let status = cargo.args(["build", "--quiet", "--package", "mock-kfd"]).current_dir(workspace()).status()?;
     if status.success() { Ok(()) } else { Err("mock-kfd did not build".into()) }
@@ -74,23 +64,39 @@ fn hand_over(_: process::Command) -> std::io::Result<ExitCode> {
     Err(std::io::ErrorKind::Unsupported.into())
 }
 
-struct Machine<'a> {
+/// A release of AMD's libraries, and the GPUs to show it.
+pub struct Machine<'a> {
     lib: PathBuf,
+    runtime: PathBuf,
     devices: &'a str,
     log: Option<PathBuf>,
     xtask: PathBuf,
 }
 
-impl Machine<'_> {
-    /// The newest HIP library in the folder, under its soname.
-    fn runtime(&self) -> Result<PathBuf, Box<dyn Error>> {
-        let folder = self.lib.display();
-        let entries = fs::read_dir(&self.lib).map_err(|error| format!("cannot read {folder}: {error}"))?;
-        let versioned = entries.flatten().filter_map(|entry| {
-            let major: u32 = entry.file_name().to_str()?.strip_prefix("libamdhip64.so.")?.parse().ok()?;
-            Some((major, entry.path()))
-        });
-        Ok(versioned.max().ok_or_else(|| format!("{folder} holds no libamdhip64.so.N"))?.1)
+impl<'a> Machine<'a> {
+    pub fn options() -> [Arg; 3] {
+        let option = |name, value, needs| Arg::new(name).long(name).value_name(value).requires(needs);
+        let path = |name, value, needs| option(name, value, needs).value_parser(value_parser!(PathBuf));
+        [
+            path("lib", "DIR", "devices").help("The folder that holds libamdhip64.so.*"),
+            option("devices", "LIST", "lib").help("The GPUs to simulate, such as gfx1036,gfx1031 or gfx906:sramecc-"),
+            path("log", "FILE", "lib").help("Append a line of JSON to this file for each kernel dispatched"),
+        ]
+    }
+
+    pub fn from_options(matches: &'a ArgMatches) -> Result<Option<Self>, Box<dyn Error>> {
+        let Some(lib) = matches.get_one::<PathBuf>("lib") else { return Ok(None) };
+        if !cfg!(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")) {
+            return Err("the stand-in driver needs x86-64 Linux with glibc".into());
+        }
+        let lib = path::absolute(lib)?;
+        Ok(Some(Self {
+            runtime: newest_runtime(&lib)?,
+            lib,
+            devices: matches.get_one::<String>("devices").expect("`lib` requires it"),
+            log: matches.get_one::<PathBuf>("log").map(path::absolute).transpose()?,
+            xtask: env::current_exe()?,
+        }))
     }
 
     /// Cargo and the compilers keep their own libraries. Only what Cargo runs comes back through this job.
@@ -109,12 +115,7 @@ impl Machine<'_> {
         Ok(command)
     }
 
-    fn directly(
-        &self,
-        runtime: &Path,
-        program: &Path,
-        arguments: &[&OsString],
-    ) -> Result<process::Command, Box<dyn Error>> {
+    pub fn command(&self, program: &Path) -> Result<process::Command, Box<dyn Error>> {
         // The driver is preloaded by name from the search path, because a list of preloads is split at spaces.
         let ours = [self.lib.clone(), self.xtask.with_file_name("")];
         let inherited = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
@@ -124,14 +125,14 @@ impl Machine<'_> {
         let mut command;
         if let Some(loader) = self.own_loader() {
             command = process::Command::new(loader);
-            command.arg("--library-path").arg(search_path).args(["--preload", DRIVER]).arg(program);
+            command.arg("--library-path").arg(search_path).args(["--preload", DRIVER]).arg(locate(program)?);
         } else {
             let mut preloads = env::var_os("LD_PRELOAD").unwrap_or_default();
             preloads.push(format!(":{DRIVER}"));
             command = process::Command::new(program);
             command.env("LD_LIBRARY_PATH", search_path).env("LD_PRELOAD", preloads);
         }
-        command.args(arguments).env("HIP_PLATFORM", "amd").env("HIP_RUNTIME_PATH", runtime);
+        command.env("HIP_PLATFORM", "amd").env("HIP_RUNTIME_PATH", &self.runtime);
         command.env("MOCK_KFD_DEVICES", self.devices).envs(self.log.iter().map(|log| ("MOCK_KFD_LOG", log)));
         Ok(command)
     }
@@ -141,6 +142,27 @@ impl Machine<'_> {
         let loader = self.lib.join(LOADER).canonicalize().ok()?;
         (loader != Path::new("/lib64").join(LOADER).canonicalize().ok()?).then_some(loader)
     }
+}
+
+/// The newest HIP library in the folder, under its soname.
+fn newest_runtime(lib: &Path) -> Result<PathBuf, String> {
+    let folder = lib.display();
+    let entries = fs::read_dir(lib).map_err(|error| format!("cannot read {folder}: {error}"))?;
+    let versioned = entries.flatten().filter_map(|entry| {
+        let major: u32 = entry.file_name().to_str()?.strip_prefix("libamdhip64.so.")?.parse().ok()?;
+        Some((major, entry.path()))
+    });
+    Ok(versioned.max().ok_or_else(|| format!("{folder} holds no libamdhip64.so.N"))?.1)
+}
+
+/// The file that a shell would run. A dynamic loader does not search `PATH`.
+fn locate(program: &Path) -> Result<PathBuf, Box<dyn Error>> {
+    if program.components().count() > 1 {
+        return Ok(path::absolute(program)?);
+    }
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&folders).map(|folder| folder.join(program)).find(|file| file.is_file());
+    Ok(found.ok_or_else(|| format!("cannot run {}: it is not on PATH", program.display()))?)
 }
 
 fn json_path(path: &Path) -> Result<serde_json::Value, String> {
