@@ -164,6 +164,15 @@ impl Context {
     }
 
     #[cold]
+    /// Refuses what AMD's runtime gets wrong before this release.
+    pub fn require(&self, what: &str, major: u32, minor: u32) -> Result<()> {
+        if self.driver.predates(major, minor) {
+            let message = format_args!("{what} needs HIP {major}.{minor}, and this is {}", self.driver.version);
+            return Err(self.error(ErrorKind::Unsupported, message));
+        }
+        Ok(())
+    }
+
     pub fn error(&self, kind: ErrorKind, message: impl std::fmt::Display) -> Error {
         Error::new(kind, message).on_device(self.index)
     }

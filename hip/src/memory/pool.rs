@@ -26,8 +26,10 @@ pub struct Pool {
 assert_send_sync!(Pool);
 
 impl Device {
-    /// Makes a pool in this device's memory.
+    /// Makes a pool in this device's memory. On AMD that needs HIP 5.6.
     pub fn pool(&self) -> Result<Pool> {
+        // In HIP 5.2, destroying a stream never returns while a pool holds memory.
+        self.context().require("a pool", 5, 6)?;
         let properties = hipMemPoolProps {
             allocType: hipMemAllocationType::hipMemAllocationTypePinned,
             location: hipMemLocation { type_: hipMemLocationType::hipMemLocationTypeDevice, id: self.as_raw() },

@@ -103,16 +103,12 @@ impl Queue {
     #[cold]
     fn check_recordable(&self, grid: Grid) -> Result<()> {
         let context = self.device.context();
-        let (launch, major, minor) = if grid.is_cooperative { ("cooperative launch", 7, 2) } else { ("launch", 5, 6) };
-        if context.driver.predates(major, minor) {
-            let found = context.driver.version;
-            let message = format_args!("recording a {launch} needs HIP {major}.{minor}, and this is {found}");
-            return Err(context.error(ErrorKind::Unsupported, message));
+        match grid.is_cooperative {
+            true => context.require("recording a cooperative launch", 7, 2),
+            false => context.require("recording a launch", 5, 6),
         }
-        Ok(())
     }
 
-    #[cold]
     fn check_cooperative(&self, function: &Function, grid: Grid) -> Result<()> {
         let (context, limits) = (self.device.context(), self.device.properties());
         if !limits.has_cooperative_launch {

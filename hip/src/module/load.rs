@@ -49,9 +49,9 @@ impl Device {
                     let reason = "it has init or fini kernels, which only `load_with_initializers` runs";
                     return Err(Error::new(ErrorKind::InvalidCode, reason));
                 }
-                // HIP 5.2 crashes as it runs them.
-                if object.has_init_or_fini() && self.context().driver.predates(6, 0) {
-                    return Err(Error::new(ErrorKind::Unsupported, "its init or fini kernels need HIP 6.0"));
+                if object.has_init_or_fini() {
+                    // HIP 5.2 crashes as it runs them.
+                    self.context().require("running init or fini kernels", 6, 0)?;
                 }
                 self.load_object(Arc::new(object), &choice)
             });

@@ -97,6 +97,20 @@ fn initializers_run_or_else_are_refused() {
 }
 
 #[test]
+fn a_stream_can_be_dropped_beside_a_pool_or_else_pools_are_refused() {
+    let Bench { stream, device, runtime, .. } = &Bench::new();
+    let reserved = device.pool().and_then(|pool| {
+        let _held = pool.alloc::<u8>(stream, 1024)?;
+        drop(device.stream()?);
+        pool.reserved()
+    });
+    match runtime.version() < Version::new(5, 6) {
+        true => assert_fails(reserved, ErrorKind::Unsupported, "HIP 5.6"),
+        false => assert!(reserved.unwrap() >= 1024),
+    }
+}
+
+#[test]
 fn a_fill_may_start_and_end_anywhere_in_a_word() {
     fn check<T: hip::Pod + PartialEq + std::fmt::Debug>(stream: &hip::Stream, value: T) {
         let (zero, most) = (T::zeroed(), 8 / align_of::<T>() + 1);
