@@ -43,7 +43,7 @@ fn bits(word: u32, first: u32, count: u32) -> u64 {
 fn execute(view: &View, packet: &Bytes) -> Result<u64, Fault> {
     let (word, pair) = (|index: usize| packet.u32(4 * index), |index: usize| packet.u64(4 * index));
     match packet.u16(0).to_le_bytes() {
-        // Padding is all NOPs. On gfx900 the runtime misplaces the count of words to skip, so that is ignored.
+        // Padding is all NOPs. On gfx900 some runtimes misplace the count of words to skip, so that is ignored.
         NOP => Ok(1),
         COPY => view.copy(pair(5), pair(3), bits(word(1), 0, 30) + 1).map(|()| 7),
         COPY_BOX => copy_box(view, packet).map(|()| 13),
