@@ -1,13 +1,14 @@
-//! What it costs to get one object out of an archive of sixteen: `cargo bench -p hip-object [FILE]`.
+//! What it costs to get one object out of an archive: `cargo bench -p hip-object --bench choose [-- FILE]`.
 
 use std::error::Error;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use hip_object::{CodeObject, Collection, Loader, write_archive};
+use hip_object::{Collection, Loader};
 
-const SAMPLE: &[u8] = include_bytes!("../tests/object/fixtures/generated/gfx10-3-generic.co");
+/// The default targets of a file of small kernels.
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../test-kernels/kernels/generated/common.hipk");
 
 fn median(mut work: impl FnMut()) -> Duration {
     let mut times = [(); 101].map(|()| {
@@ -20,10 +21,8 @@ fn median(mut work: impl FnMut()) -> Duration {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let bytes = match env::args().skip(1).find(|argument| !argument.starts_with("--")) {
-        Some(path) => fs::read(path)?,
-        None => write_archive([0; 32], [&CodeObject::parse(SAMPLE)?; 16]),
-    };
+    let path = env::args().skip(1).find(|argument| !argument.starts_with("--"));
+    let bytes = fs::read(path.as_deref().unwrap_or(SAMPLE))?;
     let (device, loader) = ("gfx1036".parse()?, Loader::hip(6, 3));
     let collection = Collection::parse(&bytes)?;
     let size = collection.prepare(&collection.select(device, loader)?[0])?.bytes().len();
@@ -34,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         black_box(collection.prepare(&collection.select(device, loader).unwrap()[0]).unwrap());
     });
     let all = median(|| (0..count).for_each(|index| drop(black_box(collection.unpack(index)))));
-    println!("read the index, choose, and prepare {size} bytes: {one:.0?}");
-    println!("unpack all {count} objects: {all:.0?}, or {:.1} times as long", all.div_duration_f64(one));
+    println!("read the index, choose, and prepare {size} bytes: {} µs", one.as_micros());
+    println!("unpack all {count} objects: {:.1} times as long", all.div_duration_f64(one));
     Ok(())
 }
