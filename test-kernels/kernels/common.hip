@@ -135,3 +135,11 @@ __device__ unsigned released;
 KERNEL spin_forever() {
     while (!*(volatile unsigned*)&released) {}
 }
+
+__device__ __noinline__ unsigned sum_to(unsigned n) {
+    volatile unsigned kept = n;
+    return n == 0 ? 0 : sum_to(n - 1) + kept;
+}
+
+// One thread adds up 1 to n, with a frame on the stack for each.
+KERNEL recurse(unsigned* out, unsigned n) { *out = sum_to(n); }

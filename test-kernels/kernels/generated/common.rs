@@ -36,6 +36,10 @@ pub const iota_bounded: ::hip::Signature<'static, (::hip::InOut<u32>, u32)> = ::
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const mix: ::hip::Signature<'static, (::hip::InOut<u32>, ::hip::In<u32>, ::hip::In<u32>, u32, u32)> = ::hip::Signature::new("mix");
 
+/// `recurse(out, n)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const recurse: ::hip::Signature<'static, (::hip::InOut<u32>, u32)> = ::hip::Signature::new("recurse");
+
 /// `reduce_sum(x, total, n)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const reduce_sum: ::hip::Signature<'static, (::hip::In<u32>, ::hip::InOut<u32>, u32)> = ::hip::Signature::new("reduce_sum");
