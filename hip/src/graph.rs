@@ -1,12 +1,13 @@
 //! Work that is recorded once and replayed.
 
 use std::cmp::Reverse;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::{fmt, iter, mem, ptr};
 
 use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, hipStreamCaptureMode};
 
 use crate::driver::{Current, Raw, call, lock, output};
+use crate::held::Held;
 use crate::order::{Access, Mode, Place, Resource, Stamps, Timeline, Truce, when_idle};
 use crate::queue::Used;
 use crate::{Device, Priority, Queue, Result, Stream};
@@ -17,7 +18,7 @@ use crate::{Device, Priority, Queue, Result, Stream};
 pub struct Graph {
     raw: Raw<hipGraphExec>,
     // Declared before `used`, so that the graph is destroyed before what it points at.
-    resource: Arc<Resource>,
+    resource: Held<Resource>,
     used: Used,
 }
 
@@ -87,8 +88,8 @@ impl Capture {
     /// Each resource once, as written if any operation writes it.
     fn used(&self) -> Used {
         let mut used = self.queue.recording.as_ref().map(|used| mem::take(&mut *lock(used))).unwrap_or_default();
-        used.sort_by_key(|(resource, mode)| (Arc::as_ptr(resource).addr(), Reverse(*mode)));
-        used.dedup_by_key(|(resource, _)| Arc::as_ptr(resource).addr());
+        used.sort_by_key(|(resource, mode)| (resource.id(), Reverse(*mode)));
+        used.dedup_by_key(|(resource, _)| resource.id());
         used
     }
 }

@@ -59,6 +59,7 @@ mod driver;
 mod error;
 mod event;
 mod graph;
+mod held;
 mod memory;
 mod module;
 mod notify;

@@ -1,7 +1,5 @@
 //! Making buffers in device memory, and exchanging them with other libraries.
 
-use std::sync::Arc;
-
 use super::size_for;
 use crate::order::{Origin, Place, Resource, Stamps, Unowned, when_idle};
 use crate::{Buffer, Device, Pod, Queue, Result, View};
@@ -63,7 +61,7 @@ impl<T: Pod> Buffer<T> {
     /// The buffer comes back if it is empty, split, borrowed, pooled or held by a graph, or if the wait fails.
     pub fn into_raw(mut self) -> Result<*mut T, Self> {
         let address = self.as_mut_ptr();
-        if let Some(resource) = Arc::get_mut(&mut self.resource)
+        if let Some(resource) = self.resource.get_mut()
             && let Origin::Cache(block) = resource.origin
             && block.address.0 == address.cast()
             && resource.stamps.get_mut().settle()

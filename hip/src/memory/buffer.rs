@@ -4,10 +4,10 @@ use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
-use std::sync::Arc;
 
 use super::Region;
 use crate::driver::Raw;
+use crate::held::Held;
 use crate::order::{Owner, Place, Resource, Stamps, Unowned};
 use crate::{Device, Error, Pod, Result, View, ViewMut};
 
@@ -43,7 +43,7 @@ pub mod residence {
 /// Pass `&buffer` for work that reads it and `&mut buffer` for work that writes it. The borrow lasts only for the
 /// call: the buffer remembers the work, orders later work behind it on any stream, and may be dropped at any time.
 pub struct Buffer<T, R = residence::OnDevice> {
-    pub(super) resource: Arc<Resource>,
+    pub(super) resource: Held<Resource>,
     address: Raw<c_void>,
     len: usize,
     elements: PhantomData<fn() -> (T, R)>,
@@ -55,7 +55,7 @@ impl<T: Pod, R> Buffer<T, R> {
     /// # Safety
     /// `resource` keeps `len` aligned elements at `address`. If the host can see them, they are initialised.
     #[inline]
-    pub(crate) unsafe fn new(resource: Arc<Resource>, address: *mut c_void, len: usize) -> Self {
+    pub(crate) unsafe fn new(resource: Held<Resource>, address: *mut c_void, len: usize) -> Self {
         Self { resource, address: Raw(address), len, elements: PhantomData }
     }
 
@@ -121,9 +121,9 @@ impl<T: Pod, R> Buffer<T, R> {
         let Some(len) = self.len.checked_sub(at) else {
             return Err(Error::invalid(format_args!("cannot split {} elements at {at}", self.len)));
         };
-        let resource = if Arc::get_mut(&mut self.resource).is_some() {
+        let resource = if self.resource.get_mut().is_some() {
             let original = &self.resource;
-            let whole = original.whole();
+            let whole = original.whole().unwrap_or(original);
             let piece =
                 || Resource::new(&original.device, original.place, original.copy_stamps(), Piece(whole.clone()));
             let (head, tail) = (piece(), piece());
@@ -144,14 +144,14 @@ impl<T: Pod, R> Buffer<T, R> {
 }
 
 /// Part of an allocation, which goes with its last piece.
-struct Piece(Arc<Resource>);
+struct Piece(Held<Resource>);
 
 impl Owner for Piece {
     fn release(&mut self, _: &Device, stamps: Stamps) {
         self.0.absorb(stamps);
     }
 
-    fn whole(&self) -> Option<&Arc<Resource>> {
+    fn whole(&self) -> Option<&Held<Resource>> {
         Some(&self.0)
     }
 }

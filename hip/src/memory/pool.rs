@@ -1,7 +1,6 @@
 //! The driver's own stream-ordered allocator.
 
 use std::ffi::c_void;
-use std::sync::Arc;
 use std::{fmt, ptr};
 
 use hip_sys::{
@@ -11,6 +10,7 @@ use hip_sys::{
 
 use super::size_for;
 use crate::driver::{Raw, call, output};
+use crate::held::Held;
 use crate::order::{Access, Mode, Owner, Place, Resource, Stamps, Unowned, when_idle};
 use crate::{Buffer, Device, Pod, Result, Stream};
 
@@ -20,7 +20,7 @@ use crate::{Buffer, Device, Pod, Result, Stream};
 /// The pool lasts until its last buffer has gone. Peers cannot touch its memory.
 pub struct Pool {
     raw: Raw<ihipMemPoolHandle_t>,
-    resource: Arc<Resource>,
+    resource: Held<Resource>,
 }
 
 assert_send_sync!(Pool);
@@ -104,14 +104,14 @@ impl Pool {
     }
 }
 
-fn uses(pool: &Arc<Resource>) -> impl Iterator<Item = Access<'_>> + Clone {
+fn uses(pool: &Held<Resource>) -> impl Iterator<Item = Access<'_>> + Clone {
     std::iter::once(Access { resource: pool, mode: Mode::Read })
 }
 
 struct Pooled {
     address: Raw<c_void>,
     stream: Stream,
-    pool: Arc<Resource>,
+    pool: Held<Resource>,
 }
 
 impl Owner for Pooled {

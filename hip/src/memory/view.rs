@@ -3,16 +3,16 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
-use std::sync::Arc;
 
 use crate::driver::Raw;
+use crate::held::Held;
 use crate::order::{Access, Mode, Place, Resource};
 use crate::{Buffer, Error, Pod, Result};
 
 /// A range of elements in a resource.
 pub(crate) struct Region<'a, T> {
     /// `None` for the null view.
-    pub resource: Option<&'a Arc<Resource>>,
+    pub resource: Option<&'a Held<Resource>>,
     /// The address for copies, which for host memory is the host's.
     pub address: Raw<T>,
     pub len: usize,

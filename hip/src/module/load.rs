@@ -8,6 +8,7 @@ use hip_object::{Choice, CodeObject};
 use hip_sys::{hipModule_t, ihipModule_t};
 
 use crate::driver::{Raw, call, output};
+use crate::held::Held;
 use crate::order::{Place, Resource, Stamps, when_idle};
 use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result};
 
@@ -19,7 +20,7 @@ pub struct Module {
     raw: Raw<ihipModule_t>,
     object: Arc<CodeObject>,
     choice: Arc<Choice>,
-    pub(super) resource: Arc<Resource>,
+    pub(super) resource: Held<Resource>,
 }
 
 assert_send_sync!(Module);

@@ -1,9 +1,8 @@
 //! Anything that queued work may still be using: memory, a module, a graph or a pool.
 
-use std::sync::Arc;
-
 use super::stamps::{SharedStamps, Stamps};
 use crate::driver::Current;
+use crate::held::Held;
 use crate::memory::Block;
 use crate::{Device, ErrorKind, Result};
 
@@ -28,7 +27,7 @@ pub(crate) trait Owner: Send + Sync {
     fn release(&mut self, device: &Device, stamps: Stamps);
 
     /// The allocation that this is a piece of.
-    fn whole(&self) -> Option<&Arc<Resource>> {
+    fn whole(&self) -> Option<&Held<Resource>> {
         None
     }
 }
@@ -47,23 +46,23 @@ pub(crate) enum Origin {
 }
 
 impl Resource {
-    pub fn new(device: &Device, place: Place, stamps: Stamps, owner: impl Owner + 'static) -> Arc<Self> {
+    pub fn new(device: &Device, place: Place, stamps: Stamps, owner: impl Owner + 'static) -> Held<Self> {
         let (stamps, origin) = (SharedStamps::new(stamps), Origin::Other(Box::new(owner)));
-        Arc::new(Self { device: device.clone(), place, stamps, origin })
+        Held::new(Self { device: device.clone(), place, stamps, origin })
     }
 
     /// A block that the device's cache has lent.
     #[inline]
-    pub fn lent(device: &Device, block: Block, stamps: Stamps) -> Arc<Self> {
+    pub fn lent(device: &Device, block: Block, stamps: Stamps) -> Held<Self> {
         let (stamps, origin) = (SharedStamps::new(stamps), Origin::Cache(block));
-        Arc::new(Self { device: device.clone(), place: Place::Device, stamps, origin })
+        Held::new(Self { device: device.clone(), place: Place::Device, stamps, origin })
     }
 
-    /// The allocation that this is a piece of, or else itself.
-    pub fn whole(self: &Arc<Self>) -> &Arc<Self> {
+    /// The allocation that this is a piece of.
+    pub fn whole(&self) -> Option<&Held<Self>> {
         match &self.origin {
-            Origin::Cache(_) => self,
-            Origin::Other(owner) => owner.whole().unwrap_or(self),
+            Origin::Cache(_) => None,
+            Origin::Other(owner) => owner.whole(),
         }
     }
 
@@ -137,6 +136,6 @@ pub(crate) enum Mode {
 /// One resource of an operation, and how it is used. It is `pub` only for the sealed traits of a launch.
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
-    pub(crate) resource: &'a Arc<Resource>,
+    pub(crate) resource: &'a Held<Resource>,
     pub(crate) mode: Mode,
 }
