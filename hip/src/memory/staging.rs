@@ -18,12 +18,13 @@ use crate::{Device, Platform, Result};
 /// Smaller slots spend their time in the driver's lock.
 const SLOT: usize = 2 << 20;
 const LANE: usize = 2 * SLOT;
-const MOST_PINNED: usize = 64 << 20;
+/// More gained nothing on 16 cores.
+const MOST_LANES: usize = 12;
 /// Below this, starting threads costs what they gain.
 const SMALLEST: usize = 8 << 20;
 
 static LANES: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).clamp(2, MOST_PINNED / LANE));
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).clamp(2, MOST_LANES));
 
 /// The pinned memory that a runtime's devices share. It is allocated on first use.
 #[derive(Clone, Default)]
@@ -56,7 +57,7 @@ impl Drop for Lanes {
 
 impl Device {
     /// Sets whether copies of 8 MiB or more between ordinary slices and this device go through pinned memory, on up
-    /// to 16 threads. A runtime pins at most 64 MiB for that, from the first such copy until this turns it off.
+    /// to 12 threads. A runtime pins at most 48 MiB for that, from the first such copy until this turns it off.
     ///
     /// It is on for NVIDIA, where it is several times faster. It has not been timed on AMD, so there it is off.
     pub fn set_staging(&self, enabled: bool) {
