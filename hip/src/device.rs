@@ -15,8 +15,8 @@ use crate::{Code, ErrorKind, Platform, Properties, Result, Runtime};
 
 /// A GPU. Clones are the same device.
 ///
-/// Every call acts on the device that owns the handle, on any thread. It leaves that device as the thread's current
-/// one in HIP, so foreign code must set its own.
+/// Every call acts on the device that owns the handle, on any thread. It may leave that device as the thread's
+/// current one in HIP, so foreign code must set its own.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hip_sys::compat::Version;
-use hip_sys::{Library, MissingSymbol, Table, hipError_t};
+use hip_sys::{Library, MissingSymbol, Table, hipError_t, hipStream_t};
 use once_cell::sync::OnceCell;
 
 use crate::{Error, ErrorKind, Platform, Result};
@@ -132,6 +132,20 @@ impl Context {
         self.enter_to_wait()
     }
 
+    /// Runs a launch on one of this device's streams.
+    ///
+    /// CUDA launches in the stream's context or else refuses, and just asking for the current one adds 1 to 2%.
+    /// So there the device is made current only for a second attempt.
+    #[inline(always)]
+    pub fn launch(&self, stream: hipStream_t, launch: impl Fn(Current<'_>, hipStream_t) -> Result<()>) -> Result<()> {
+        self.usable()?;
+        // The first three handles stand for streams of whichever context is current.
+        if self.driver.platform == Platform::Nvidia && stream.addr() > 2 && launch(Current(self), stream).is_ok() {
+            return Ok(());
+        }
+        launch(self.enter()?, stream)
+    }
+
     #[inline]
     pub fn usable(&self) -> Result<()> {
         self.poison.get().map_or(Ok(()), |poison| Err(poison.clone()))
@@ -178,7 +192,7 @@ impl Context {
     }
 }
 
-/// Proof that a device was just made current.
+/// Proof that a device was just made current, or that the call does not need it.
 #[derive(Clone, Copy)]
 pub(crate) struct Current<'a>(&'a Context);
 

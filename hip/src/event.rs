@@ -25,7 +25,8 @@ impl Stream {
     /// Marks the end of all work so far.
     pub fn event(&self) -> Result<Event> {
         let raw = RawEvent::create(self.timeline.context(), hipEventDefault)?;
-        let number = self.timeline.submit(iter::empty(), |current, number| {
+        let number = self.timeline.submit(iter::empty(), |number| {
+            let current = self.timeline.context().enter()?;
             // SAFETY: both handles are live, and of this device.
             unsafe { call!(current, hipEventRecord(raw.raw(), self.as_raw())) }.map(|()| number)
         })?;

@@ -67,41 +67,35 @@ impl Queue {
     }
 
     /// Runs `enqueue` as one operation, if this device can reach all that it uses.
-    #[inline(always)]
     pub(crate) fn submit<'a>(
         &self,
         accesses: impl Iterator<Item = Access<'a>> + Clone,
         enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<()>,
     ) -> Result<()> {
-        for access in accesses.clone() {
-            access.resource.reachable_from(&self.device)?;
-        }
+        self.check_reach(accesses.clone())?;
         self.submit_anywhere(accesses, enqueue)
     }
 
-    /// The resources must be of this runtime.
     #[inline(always)]
+    pub(crate) fn check_reach<'a>(&self, accesses: impl Iterator<Item = Access<'a>>) -> Result<()> {
+        for access in accesses {
+            access.resource.reachable_from(&self.device)?;
+        }
+        Ok(())
+    }
+
+    /// The resources must be of this runtime.
+    #[inline]
     pub(crate) fn submit_anywhere<'a>(
         &self,
         accesses: impl Iterator<Item = Access<'a>> + Clone,
         enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<()>,
     ) -> Result<()> {
-        match &self.recording {
-            None => self.timeline.submit(accesses, |current, _| enqueue(current, self.timeline.raw())),
-            Some(used) => self.record(used, accesses, enqueue),
-        }
-    }
-
-    #[cold]
-    fn record<'a>(
-        &self,
-        used: &Mutex<Used>,
-        accesses: impl Iterator<Item = Access<'a>>,
-        enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<()>,
-    ) -> Result<()> {
-        let mut used = lock(used);
+        let enqueue = || enqueue(self.device.context().enter()?, self.timeline.raw());
+        let Some(recording) = &self.recording else { return self.timeline.submit(accesses, |_| enqueue()) };
+        let mut used = lock(recording);
         used.extend(accesses.map(|access| (access.resource.clone(), access.mode)));
-        enqueue(self.device.context().enter()?, self.timeline.raw())
+        enqueue()
     }
 }
 

@@ -6,8 +6,10 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use hip_sys::hipStream_t;
+
 use super::kernel::Function;
-use crate::driver::call;
+use crate::driver::{Current, call};
 use crate::order::{Access, Mode};
 use crate::{Arguments, Dim3, Error, ErrorKind, Grid, Kernel, Queue, Result, Use};
 
@@ -40,9 +42,6 @@ impl Queue {
     ) -> Result<()> {
         let function = &*kernel.function;
         self.check_grid(function, grid)?;
-        if self.recording.is_some() {
-            self.check_recordable(grid)?;
-        }
         let module = Access { resource: &function.module.resource, mode: Mode::Read };
         arguments.with(
             &function.metadata,
@@ -67,16 +66,16 @@ impl Queue {
         values: &mut [*mut c_void],
         accesses: &[Option<Access<'_>>],
     ) -> Result<()> {
-        let (Dim3 { x, y, z }, Dim3 { x: tx, y: ty, z: tz }) = (grid.blocks, grid.threads);
-        let (raw, shared, values) = (function.raw.0, grid.shared_memory as u32, values.as_mut_ptr());
-        // SAFETY: as the caller promises. The driver copies the arguments during the call.
-        self.submit(accesses.iter().filter_map(|access| *access), move |current, stream| unsafe {
-            if grid.is_cooperative {
-                call!(current, hipModuleLaunchCooperativeKernel(raw, x, y, z, tx, ty, tz, shared, stream, values))
-            } else {
-                call!(current, hipModuleLaunchKernel(raw, x, y, z, tx, ty, tz, shared, stream, values, ptr::null_mut()))
-            }
-        })
+        let (values, accesses) = (values.as_mut_ptr(), accesses.iter().filter_map(|access| *access));
+        if self.recording.is_some() {
+            self.check_recordable(grid.is_cooperative)?;
+            // SAFETY: as the caller promises.
+            return self.submit(accesses, move |current, raw| unsafe { function.start(current, raw, grid, values) });
+        }
+        self.check_reach(accesses.clone())?;
+        // SAFETY: as the caller promises.
+        let start = |current: Current<'_>, raw| unsafe { function.start(current, raw, grid, values) };
+        self.timeline.submit(accesses, |_| self.device.context().launch(self.timeline.raw(), start))
     }
 
     #[inline]
@@ -101,14 +100,15 @@ impl Queue {
 
     /// Older runtimes would run the kernel at once, in no order with other work, and leave it out of the graph.
     #[cold]
-    fn check_recordable(&self, grid: Grid) -> Result<()> {
+    fn check_recordable(&self, is_cooperative: bool) -> Result<()> {
         let context = self.device.context();
-        match grid.is_cooperative {
+        match is_cooperative {
             true => context.require("recording a cooperative launch", 7, 2),
             false => context.require("recording a launch", 5, 6),
         }
     }
 
+    #[cold]
     fn check_cooperative(&self, function: &Function, grid: Grid) -> Result<()> {
         let (context, limits) = (self.device.context(), self.device.properties());
         if !limits.has_cooperative_launch {
@@ -122,5 +122,29 @@ impl Queue {
             )));
         }
         Ok(())
+    }
+}
+
+impl Function {
+    /// # Safety
+    /// As for [`Queue::enqueue`], and `stream` is live.
+    #[inline(always)]
+    unsafe fn start(
+        &self,
+        current: Current<'_>,
+        stream: hipStream_t,
+        grid: Grid,
+        values: *mut *mut c_void,
+    ) -> Result<()> {
+        let (Dim3 { x, y, z }, Dim3 { x: tx, y: ty, z: tz }) = (grid.blocks, grid.threads);
+        let (raw, shared) = (self.raw.0, grid.shared_memory as u32);
+        // SAFETY: as the caller promises. The driver copies the arguments during the call.
+        unsafe {
+            if grid.is_cooperative {
+                call!(current, hipModuleLaunchCooperativeKernel(raw, x, y, z, tx, ty, tz, shared, stream, values))
+            } else {
+                call!(current, hipModuleLaunchKernel(raw, x, y, z, tx, ty, tz, shared, stream, values, ptr::null_mut()))
+            }
+        }
     }
 }

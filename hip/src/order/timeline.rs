@@ -121,14 +121,14 @@ impl Timeline {
     pub fn submit<'a, T>(
         self: &Arc<Self>,
         accesses: impl Iterator<Item = Access<'a>> + Clone,
-        enqueue: impl FnOnce(Current<'_>, u64) -> Result<T>,
+        enqueue: impl FnOnce(u64) -> Result<T>,
     ) -> Result<T> {
         let mut awaited = lock(&self.awaited);
         let number = self.enqueued.load(Relaxed) + 1;
         let Claim { conflicts, wants_event } = stamps::claim(self, number, &awaited, accesses.clone())?;
         let publication = Publication(self, number);
         let fenced = if conflicts.is_empty() { Ok(()) } else { self.fence(conflicts, &mut awaited, accesses) };
-        let outcome = fenced.and_then(|()| enqueue(self.context.enter()?, number));
+        let outcome = fenced.and_then(|()| enqueue(number));
         drop(publication);
         if wants_event && outcome.is_ok() {
             // Without it they would wait for later work as well, which is only slower.

@@ -3,6 +3,7 @@
 mod choosing;
 mod choosing_on_rocm;
 mod common;
+mod contexts;
 mod devices;
 mod errors;
 mod graphs;
