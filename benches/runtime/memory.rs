@@ -14,7 +14,7 @@ const ALLOCATED: usize = 1 << 20;
 const COPIED: usize = 256 << 20;
 
 pub fn allocate_and_drop(stream: &Stream, count: usize) -> hip::Result<()> {
-    (0..count).try_for_each(|_| stream.alloc::<u8>(black_box(ALLOCATED)).map(|new| drop(black_box(new))))
+    (0..count).try_for_each(|_| stream.alloc::<u8>(black_box(ALLOCATED)).map(|new| _ = black_box(&new)))
 }
 
 pub fn allocate(bench: &Bench) -> Result {

@@ -7,8 +7,7 @@ use std::{fmt, iter, mem, ptr};
 use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, hipStreamCaptureMode};
 
 use crate::driver::{Current, Raw, call, lock, output};
-use crate::held::Held;
-use crate::order::{Access, Mode, Place, Resource, Stamps, Timeline, Truce, when_idle};
+use crate::order::{Access, Held, Mode, Place, Resource, Stamps, Timeline, Truce, when_idle};
 use crate::queue::Used;
 use crate::{Device, Priority, Queue, Result, Stream};
 
@@ -18,7 +17,7 @@ use crate::{Device, Priority, Queue, Result, Stream};
 pub struct Graph {
     raw: Raw<hipGraphExec>,
     // Declared before `used`, so that the graph is destroyed before what it points at.
-    resource: Held<Resource>,
+    resource: Held,
     used: Used,
 }
 

@@ -59,7 +59,6 @@ mod driver;
 mod error;
 mod event;
 mod graph;
-mod held;
 mod memory;
 mod module;
 mod notify;

@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex};
 use hip_sys::hipStream_t;
 
 use crate::driver::{Current, lock};
-use crate::held::Held;
-use crate::order::{Access, Mode, Resource, Timeline};
+use crate::order::{Access, Held, Mode, Timeline};
 use crate::{Device, ErrorKind, Pod, Result, View, ViewMut};
 
 /// The operations that only enqueue: launches, fills, and copies among buffers.
@@ -24,7 +23,7 @@ pub struct Queue {
 assert_send_sync!(Queue);
 
 /// Resources that are kept alive, and how they are used.
-pub(crate) type Used = Vec<(Held<Resource>, Mode)>;
+pub(crate) type Used = Vec<(Held, Mode)>;
 
 impl Queue {
     /// The device that runs the work.

@@ -1,6 +1,6 @@
 //! Making buffers in device memory, and exchanging them with other libraries.
 
-use super::size_for;
+use super::{Cache, size_for};
 use crate::order::{Origin, Place, Resource, Stamps, Unowned, when_idle};
 use crate::{Buffer, Device, Pod, Queue, Result, View};
 
@@ -12,10 +12,9 @@ impl Queue {
         if bytes == 0 {
             return Ok(Buffer::without_memory(&self.device, Place::Device, len));
         }
-        let (block, stamps) = self.device.cache().take(bytes, self.timeline.id())?;
-        let resource = Resource::lent(&self.device, block, stamps);
+        let (resource, address) = Cache::take(&self.device, bytes, self.timeline.id())?;
         // SAFETY: the block holds `bytes`, and is this buffer's alone.
-        Ok(unsafe { Buffer::new(resource, block.address.0, len) })
+        Ok(unsafe { Buffer::new(resource, address, len) })
     }
 
     /// A buffer of zeros. In a recording, it is each replay that zeroes it.
@@ -42,7 +41,7 @@ impl<T: Pod> Buffer<T> {
     pub unsafe fn from_raw_owned(device: &Device, address: *mut T, len: usize) -> Self {
         let block = device.cache().adopt(address.cast(), len * size_of::<T>());
         // SAFETY: as the caller promises.
-        unsafe { Self::new(Resource::lent(device, block, Stamps::default()), address.cast(), len) }
+        unsafe { Self::new(Resource::lent(device, block), address.cast(), len) }
     }
 
     /// Uses memory that belongs to other code. The drop of its last holder waits for the work on it.
@@ -66,8 +65,8 @@ impl<T: Pod> Buffer<T> {
             && block.address.0 == address.cast()
             && resource.stamps.get_mut().settle()
         {
-            resource.device.cache().forget(block);
             resource.origin = Origin::Other(Box::new(Unowned));
+            self.device().cache().forget(block);
             return Ok(address);
         }
         Err(self)

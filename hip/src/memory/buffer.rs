@@ -7,8 +7,7 @@ use std::ops::RangeBounds;
 
 use super::Region;
 use crate::driver::Raw;
-use crate::held::Held;
-use crate::order::{Owner, Place, Resource, Stamps, Unowned};
+use crate::order::{Held, Owner, Place, Resource, Stamps, Unowned};
 use crate::{Device, Error, Pod, Result, View, ViewMut};
 
 /// Where a [`Buffer`]'s memory is.
@@ -43,7 +42,7 @@ pub mod residence {
 /// Pass `&buffer` for work that reads it and `&mut buffer` for work that writes it. The borrow lasts only for the
 /// call: the buffer remembers the work, orders later work behind it on any stream, and may be dropped at any time.
 pub struct Buffer<T, R = residence::OnDevice> {
-    pub(super) resource: Held<Resource>,
+    pub(super) resource: Held,
     address: Raw<c_void>,
     len: usize,
     elements: PhantomData<fn() -> (T, R)>,
@@ -55,7 +54,7 @@ impl<T: Pod, R> Buffer<T, R> {
     /// # Safety
     /// `resource` keeps `len` aligned elements at `address`. If the host can see them, they are initialised.
     #[inline]
-    pub(crate) unsafe fn new(resource: Held<Resource>, address: *mut c_void, len: usize) -> Self {
+    pub(crate) unsafe fn new(resource: Held, address: *mut c_void, len: usize) -> Self {
         Self { resource, address: Raw(address), len, elements: PhantomData }
     }
 
@@ -144,14 +143,14 @@ impl<T: Pod, R> Buffer<T, R> {
 }
 
 /// Part of an allocation, which goes with its last piece.
-struct Piece(Held<Resource>);
+struct Piece(Held);
 
 impl Owner for Piece {
     fn release(&mut self, _: &Device, stamps: Stamps) {
         self.0.absorb(stamps);
     }
 
-    fn whole(&self) -> Option<&Held<Resource>> {
+    fn whole(&self) -> Option<&Held> {
         Some(&self.0)
     }
 }

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use crate::driver::{Context, Raw, call, output};
-use crate::order::Stamps;
+use crate::order::{Held, Origin, Resource};
 use crate::spin::SpinLock;
 use crate::{Device, ErrorKind, Result};
 
@@ -46,7 +46,8 @@ pub(crate) struct Block {
 
 struct Spare {
     block: Block,
-    stamps: Stamps,
+    /// It has the work that may still be using the block.
+    resource: Box<Resource>,
     age: u64,
 }
 
@@ -80,19 +81,23 @@ impl Cache {
         }
     }
 
-    /// A block of at least `bytes`, with the work that may still be using it.
+    /// At least `bytes` from the cache of `device`, and their address.
     #[inline]
-    pub(super) fn take(&self, bytes: usize, stream: u64) -> Result<(Block, Stamps)> {
-        let class = size_class(bytes).0;
+    pub(super) fn take(device: &Device, bytes: usize, stream: u64) -> Result<(Held, *mut c_void)> {
+        let (cache, class) = (device.cache(), size_class(bytes).0);
         loop {
-            let Some(Spare { block, stamps, .. }) = self.state.lock().reuse(class, stream) else {
-                return Ok((self.allocate(bytes, stream)?, Stamps::default()));
+            let Some(Spare { block, mut resource, .. }) = cache.state.lock().reuse(class, stream) else {
+                return cache.allocate(bytes, stream).map(|block| (Resource::lent(device, block), block.address.0));
             };
-            if !stamps.is_stuck() {
-                return Ok((Block { stream, ..block }, stamps.inherited()));
+            if let Origin::Cache(lent) = &mut resource.origin
+                && !resource.stamps.get_mut().is_stuck()
+            {
+                lent.stream = stream;
+                resource.stamps.get_mut().hand_over();
+                return Ok((Held::new(device, resource), block.address.0));
             }
             // It is leaked. Every use of it would fail, and each drop would bring it back.
-            self.forget(block);
+            cache.forget(block);
         }
     }
 
@@ -132,15 +137,15 @@ impl Cache {
     }
 
     #[inline]
-    pub(crate) fn put(&self, block: Block, stamps: Stamps) {
+    pub(crate) fn put(&self, block: Block, resource: Box<Resource>) {
         let mut state = self.state.lock();
         state.stats.in_use -= block.bytes;
         let limit = state.stats.limit;
         let Some(class) = block.class.filter(|_| block.bytes <= limit) else {
             drop(state);
-            return self.free(block, stamps);
+            return self.free(block, *resource);
         };
-        state.keep(class, block, stamps);
+        state.keep(class, block, resource);
         if state.stats.cached > limit {
             drop(state);
             self.trim(limit);
@@ -154,13 +159,13 @@ impl Cache {
             let mut state = self.state.lock();
             std::iter::from_fn(|| if state.stats.cached > keep { state.evict() } else { None }).collect()
         };
-        evicted.into_iter().for_each(|spare| self.free(spare.block, spare.stamps));
+        evicted.into_iter().for_each(|spare| self.free(spare.block, *spare.resource));
     }
 
     #[cold]
-    fn free(&self, block: Block, stamps: Stamps) {
+    fn free(&self, block: Block, mut resource: Resource) {
         // `hipFree` waits only for this device, and a peer may be at work too.
-        if stamps.settle() {
+        if resource.stamps.get_mut().settle() {
             // SAFETY: the block is ours, and no work uses it.
             self.context.clean_up(|current| unsafe { call!(current, hipFree(block.address.0)) });
         }
@@ -190,13 +195,13 @@ impl State {
     }
 
     #[inline]
-    fn keep(&mut self, class: usize, block: Block, stamps: Stamps) {
+    fn keep(&mut self, class: usize, block: Block, resource: Box<Resource>) {
         if self.spares.len() <= class {
             self.spares.resize_with(class + 1, VecDeque::new);
         }
         self.clock += 1;
         self.stats.cached += block.bytes;
-        self.spares[class].push_back(Spare { block, stamps, age: self.clock });
+        self.spares[class].push_back(Spare { block, resource, age: self.clock });
     }
 
     fn evict(&mut self) -> Option<Spare> {

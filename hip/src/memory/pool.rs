@@ -10,8 +10,7 @@ use hip_sys::{
 
 use super::size_for;
 use crate::driver::{Raw, call, output};
-use crate::held::Held;
-use crate::order::{Access, Mode, Owner, Place, Resource, Stamps, Unowned, when_idle};
+use crate::order::{Access, Held, Mode, Owner, Place, Resource, Stamps, Unowned, when_idle};
 use crate::{Buffer, Device, Pod, Result, Stream};
 
 /// A stream-ordered memory pool, as behind `hipMallocAsync`.
@@ -20,7 +19,7 @@ use crate::{Buffer, Device, Pod, Result, Stream};
 /// The pool lasts until its last buffer has gone. Peers cannot touch its memory.
 pub struct Pool {
     raw: Raw<ihipMemPoolHandle_t>,
-    resource: Held<Resource>,
+    resource: Held,
 }
 
 assert_send_sync!(Pool);
@@ -104,14 +103,14 @@ impl Pool {
     }
 }
 
-fn uses(pool: &Held<Resource>) -> impl Iterator<Item = Access<'_>> + Clone {
+fn uses(pool: &Held) -> impl Iterator<Item = Access<'_>> + Clone {
     std::iter::once(Access { resource: pool, mode: Mode::Read })
 }
 
 struct Pooled {
     address: Raw<c_void>,
     stream: Stream,
-    pool: Held<Resource>,
+    pool: Held,
 }
 
 impl Owner for Pooled {

@@ -5,14 +5,13 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
 use crate::driver::Raw;
-use crate::held::Held;
-use crate::order::{Access, Mode, Place, Resource};
+use crate::order::{Access, Held, Mode, Place};
 use crate::{Buffer, Error, Pod, Result};
 
 /// A range of elements in a resource.
 pub(crate) struct Region<'a, T> {
     /// `None` for the null view.
-    pub resource: Option<&'a Held<Resource>>,
+    pub resource: Option<&'a Held>,
     /// The address for copies, which for host memory is the host's.
     pub address: Raw<T>,
     pub len: usize,

@@ -8,8 +8,7 @@ use hip_object::{Choice, CodeObject};
 use hip_sys::{hipModule_t, ihipModule_t};
 
 use crate::driver::{Raw, call, output};
-use crate::held::Held;
-use crate::order::{Place, Resource, Stamps, when_idle};
+use crate::order::{Held, Place, Resource, Stamps, when_idle};
 use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result};
 
 /// Kernels that are loaded on a device. Clones are the same module.
@@ -20,7 +19,7 @@ pub struct Module {
     raw: Raw<ihipModule_t>,
     object: Arc<CodeObject>,
     choice: Arc<Choice>,
-    pub(super) resource: Held<Resource>,
+    pub(super) resource: Held,
 }
 
 assert_send_sync!(Module);

@@ -1,8 +1,8 @@
 //! Anything that queued work may still be using: memory, a module, a graph or a pool.
 
+use super::held::{Held, Holders};
 use super::stamps::{SharedStamps, Stamps};
 use crate::driver::Current;
-use crate::held::Held;
 use crate::memory::Block;
 use crate::{Device, ErrorKind, Result};
 
@@ -27,13 +27,13 @@ pub(crate) trait Owner: Send + Sync {
     fn release(&mut self, device: &Device, stamps: Stamps);
 
     /// The allocation that this is a piece of.
-    fn whole(&self) -> Option<&Held<Resource>> {
+    fn whole(&self) -> Option<&Held> {
         None
     }
 }
 
 pub(crate) struct Resource {
-    pub device: Device,
+    pub(super) holders: Holders,
     pub place: Place,
     pub stamps: SharedStamps,
     pub origin: Origin,
@@ -46,26 +46,37 @@ pub(crate) enum Origin {
 }
 
 impl Resource {
-    pub fn new(device: &Device, place: Place, stamps: Stamps, owner: impl Owner + 'static) -> Held<Self> {
-        let (stamps, origin) = (SharedStamps::new(stamps), Origin::Other(Box::new(owner)));
-        Held::new(Self { device: device.clone(), place, stamps, origin })
+    #[expect(clippy::new_ret_no_self, reason = "outside the cache, a resource is always held")]
+    pub fn new(device: &Device, place: Place, stamps: Stamps, owner: impl Owner + 'static) -> Held {
+        Held::new(device, Self::boxed(place, stamps, Origin::Other(Box::new(owner))))
     }
 
     /// A block that the device's cache has lent.
-    #[inline]
-    pub fn lent(device: &Device, block: Block, stamps: Stamps) -> Held<Self> {
-        let (stamps, origin) = (SharedStamps::new(stamps), Origin::Cache(block));
-        Held::new(Self { device: device.clone(), place: Place::Device, stamps, origin })
+    pub fn lent(device: &Device, block: Block) -> Held {
+        Held::new(device, Self::boxed(Place::Device, Stamps::default(), Origin::Cache(block)))
+    }
+
+    fn boxed(place: Place, stamps: Stamps, origin: Origin) -> Box<Self> {
+        Box::new(Self { holders: Holders::default(), place, stamps: SharedStamps::new(stamps), origin })
+    }
+
+    pub(super) fn release(mut self: Box<Self>, device: &Device) {
+        match &mut self.origin {
+            &mut Origin::Cache(block) => device.cache().put(block, self),
+            Origin::Other(owner) => owner.release(device, std::mem::take(self.stamps.get_mut())),
+        }
     }
 
     /// The allocation that this is a piece of.
-    pub fn whole(&self) -> Option<&Held<Self>> {
+    pub fn whole(&self) -> Option<&Held> {
         match &self.origin {
             Origin::Cache(_) => None,
             Origin::Other(owner) => owner.whole(),
         }
     }
+}
 
+impl Held {
     /// Checks that work on `device` may touch this.
     #[inline]
     pub fn reachable_from(&self, device: &Device) -> Result<()> {
@@ -84,17 +95,6 @@ impl Resource {
             Place::Module => format!("the kernel or global was loaded on device {index}"),
         };
         Err(device.context().error(ErrorKind::WrongDevice, obstacle))
-    }
-}
-
-impl Drop for Resource {
-    #[inline]
-    fn drop(&mut self) {
-        let stamps = std::mem::take(self.stamps.get_mut());
-        match &mut self.origin {
-            Origin::Cache(block) => self.device.cache().put(*block, stamps),
-            Origin::Other(owner) => owner.release(&self.device, stamps),
-        }
     }
 }
 
@@ -136,6 +136,6 @@ pub(crate) enum Mode {
 /// One resource of an operation, and how it is used. It is `pub` only for the sealed traits of a launch.
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
-    pub(crate) resource: &'a Held<Resource>,
+    pub(crate) resource: &'a Held,
     pub(crate) mode: Mode,
 }

@@ -39,10 +39,10 @@ pub(crate) struct Stamps {
 }
 
 impl Stamps {
-    /// The same pending work, for a new holder.
+    /// Keeps only the pending work, for a new holder.
     #[inline]
-    pub fn inherited(self) -> Self {
-        Self { streams: self.streams, ..Self::default() }
+    pub fn hand_over(&mut self) {
+        (self.guards, self.handoffs, self.patience) = Default::default();
     }
 
     /// For memory that is ready once all that `timeline` has enqueued has ended.
