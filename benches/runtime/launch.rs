@@ -17,10 +17,12 @@ const LENGTH: u32 = 64;
 /// Few enough to fit the driver's queue, so that the host's work is timed and not the GPU's.
 const BATCH: usize = 256;
 
+type Add = (In<f32>, In<f32>, InOut<f32>, u32);
+
 /// A stream with the operands of `c = a + b`.
 pub struct Sum {
     pub stream: Stream,
-    add: Kernel<(In<f32>, In<f32>, InOut<f32>, u32)>,
+    add: Kernel<Add>,
     operands: [Buffer<f32>; 3],
 }
 

@@ -64,8 +64,13 @@ fn main() -> Result {
         ("copy ordinary", memory::ordinary_copies),
         ("copy pinned", memory::pinned_copies),
     ] {
-        if name.contains(&word) {
-            group(&bench)?;
+        if name.contains(&word)
+            && let Err(error) = group(&bench)
+        {
+            match error.downcast_ref().map(hip::Error::kind) {
+                Some(ErrorKind::Unsupported) => println!("{name}: {error}"),
+                _ => return Err(error),
+            }
         }
     }
     Ok(())

@@ -35,8 +35,8 @@ pub fn allocate(bench: &Bench) -> Result {
     #[cfg(feature = "cudarc")]
     if let Some(context) = &bench.cudarc {
         let stream = context.new_stream()?;
-        // SAFETY: the memory is never read.
         row.side("cudarc", move || {
+            // SAFETY: the memory is never read.
             timed(|| Ok((0..count).try_for_each(|_| unsafe { stream.alloc::<u8>(ALLOCATED) }.map(drop))?))
         });
     }
