@@ -9,6 +9,7 @@ pages! {
     building_kernels: "docs/building-kernels.md",
     gemm: "docs/gemm.md",
     porting: "docs/porting.md",
+    run_time_compilation: "docs/run-time-compilation.md",
     safety: "docs/safety.md",
     simulator: "docs/simulator.md",
 }
