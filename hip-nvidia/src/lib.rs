@@ -35,7 +35,7 @@ mod tests;
 
 use hip_sys::{Library, LoadError, RtcTable, Table};
 
-/// Loads the CUDA driver, and gives the HIP calls that it can stand for. The others are empty.
+/// Loads the CUDA driver, 11.4 or later, and gives the HIP calls that it can stand for. The others are empty.
 ///
 /// `hipRuntimeGetVersion` gives the HIP release whose ABI the table has, and `hipDriverGetVersion` CUDA's number,
 /// such as 13000. `gcnArchName` is a name such as `sm_90`. After a failure, `hipRsGetErrorDetail` has CUDA's own
