@@ -37,8 +37,8 @@ const MUTANTS: &[Mutant] = &[
     Mutant {
         without: "the stamps of a cached block",
         file: "hip/src/memory/cache.rs",
-        sound: "stamps.inherited()",
-        broken: "Stamps::default()",
+        sound: "resource.stamps.get_mut().hand_over();",
+        broken: "*resource.stamps.get_mut() = Default::default();",
     },
     Mutant {
         without: "the stamps of a piece that is split off",

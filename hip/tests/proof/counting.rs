@@ -5,7 +5,11 @@ use hip::{Buffer, Device, Grid, Stream};
 use crate::intercept::{calls_of, intercepted};
 use crate::{chosen_platform, kernels, share_the_process};
 
-const LAUNCH: [&str; 2] = ["hipSetDevice", "hipModuleLaunchKernel"];
+/// NVIDIA's launch needs no current device.
+#[track_caller]
+fn assert_only_launches(calls: Vec<&str>) {
+    assert_eq!(calls.strip_prefix(&["hipSetDevice"]).unwrap_or(&calls), ["hipModuleLaunchKernel"]);
+}
 
 fn device() -> Device {
     intercepted(&chosen_platform()).unwrap().best_for(&kernels::CODE).unwrap()
@@ -27,11 +31,11 @@ fn a_launch_is_one_call_however_many_other_streams_are_busy() {
     let (x, mut y) = (stream.upload(&[1.0]).unwrap(), stream.zeros(1).unwrap());
     let mut others = Vec::new();
     for _ in 0..16 {
-        assert_eq!(launch(&stream, &x, &mut y), LAUNCH);
+        assert_only_launches(launch(&stream, &x, &mut y));
         // They read the same buffer, and run the same kernel.
         let other = device.stream().unwrap();
         let mut own = other.zeros(1).unwrap();
-        assert_eq!(launch(&other, &x, &mut own), LAUNCH);
+        assert_only_launches(launch(&other, &x, &mut own));
         others.push((other, own));
     }
     assert_eq!(stream.download(&y).unwrap(), [32.0]);
@@ -45,7 +49,7 @@ fn a_buffer_that_changes_streams_is_waited_for_once() {
     let mut calls = launch(&second, &x, &mut y);
     calls.retain(|&name| name != "hipSetDevice");
     assert_eq!(calls, ["hipEventCreateWithFlags", "hipEventRecord", "hipStreamWaitEvent", "hipModuleLaunchKernel"]);
-    assert_eq!(launch(&second, &x, &mut y), LAUNCH);
+    assert_only_launches(launch(&second, &x, &mut y));
 }
 
 #[test]
