@@ -9,18 +9,21 @@ use libloading::Library;
 /// # Safety
 /// The library's initialisers must be sound.
 pub unsafe fn open(path: &Path) -> Result<Library, String> {
+    let cause = |error: libloading::Error| {
+        let cause = error.source().unwrap_or(&error).to_string();
+        // Whoever shows this names the file already.
+        cause.trim_start_matches(&format!("{}: ", path.display())).into()
+    };
     #[cfg(windows)]
-    if path.is_absolute() {
+    if path.components().count() > 1 {
         use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
-        // SAFETY: as the caller promises. The flag finds the DLL's own dependencies beside it.
+        // The flag finds the DLL's own dependencies beside it, but only for a full path with backslashes.
+        let path = std::path::absolute(path).map_err(|error| error.to_string())?;
+        // SAFETY: as the caller promises.
         return unsafe { Library::load_with_flags(path, LOAD_WITH_ALTERED_SEARCH_PATH) }.map(Into::into).map_err(cause);
     }
     // SAFETY: as the caller promises.
     unsafe { Library::new(path) }.map_err(cause)
-}
-
-fn cause(error: libloading::Error) -> String {
-    error.source().unwrap_or(&error).to_string()
 }
 
 #[cfg(unix)]

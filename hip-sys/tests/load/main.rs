@@ -15,7 +15,7 @@ fn g8_what_is_not_a_runtime_is_an_error_that_names_it() {
     for path in [damaged, folder.path().join("absent"), folder.path().into()] {
         // SAFETY: none of these can be loaded.
         let error = unsafe { Library::runtime_at(&path) }.unwrap_err();
-        assert!(error.to_string().contains(path.to_str().unwrap()), "{error}");
+        assert_eq!(error.attempts[0].to_string().matches(path.to_str().unwrap()).count(), 1, "{error}");
     }
 }
 
