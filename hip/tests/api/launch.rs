@@ -211,3 +211,22 @@ fn tensor_maps_stay_inside_their_memory_and_need_nvidia() {
     let expected = (device.platform() != Platform::Nvidia).then_some(ErrorKind::Unsupported);
     assert_eq!(map(&[64, 64], &[64]).err().map(|error| error.kind()), expected);
 }
+
+#[test]
+fn a_kernel_recurses_as_deep_as_its_stack_allows() {
+    let recurse = |stream: &hip::Stream, module: &hip::Module| {
+        let mut sum = stream.zeros(1)?;
+        // SAFETY: a frame takes under 64 bytes. Only the simulator, which stops an overflow, gets a smaller stack.
+        unsafe { stream.launch(&module.kernel(kernels::recurse)?, one_thread(), (&mut sum, 200))? };
+        stream.download(&sum)
+    };
+    let bench = Bench::new();
+    match bench.device.set_stack_size(64 * 200) {
+        outcome if bench.runtime.version().major < 6 => assert_fails(outcome, ErrorKind::Unsupported, "SetLimit"),
+        outcome => assert_eq!(outcome.and_then(|()| recurse(&bench.stream, &bench.module)).unwrap(), [20_100]),
+    }
+
+    let device = hip::Runtime::simulated(machine(&["gfx1100"], 0)).unwrap().device(0).unwrap();
+    let (stream, module) = (device.stream().unwrap(), device.load(&kernels::CODE).unwrap());
+    assert_fails(recurse(&stream, &module), ErrorKind::Fault, "recurse");
+}
