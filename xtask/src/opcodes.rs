@@ -59,11 +59,13 @@ fn formats() -> Vec<Format> {
         format("ds",     8..=9,   0xfdfe_0000, 0xd800_0000, 17, 256,  2, &[1 << 16]),
         format("ds",     10..=12, 0xfffc_0000, 0xd800_0000, 18, 256,  2, &[1 << 17]),
         format("flat",   8..=8,   0xfdfc_0000, 0xdc00_0000, 18, 128,  2, &[]),
-        format("buffer", 8..=9,   0xfdfc_0000, 0xe000_0000, 18, 128,  2, &[]),
+        format("buffer", 8..=9,   0xfdfc_0000, 0xe000_0000, 18, 128,  2, &[1 << 16]),
         format("buffer", 10..=11, 0xfffc_0000, 0xe000_0000, 18, 256,  2, &[1 << 14]),
         format("buffer", 12..=12, 0xfc3f_c000, 0xc400_0000, 14, 256,  3, &[1 << 55]),
         format("image",  8..=11,  0xfc07_8000, 0xe800_0000, 15, 16,   2, &[]),
         format("image",  8..=11,  0xfdfc_0000, 0xf000_0000, 18, 128,  2, &[1 << 8]),
+        format("image",  12..=12, 0xfc3f_c000, 0xd000_0000, 14, 256,  3, &[1 << 22]),
+        format("image",  12..=12, 0xfc3f_c000, 0xe400_0000, 14, 256,  3, &[1 << 22]),
     ];
     for segment in 0..3 {
         formats.extend([

@@ -83,7 +83,7 @@ const LEFT_OUT: &[&str] = &[
     "smfmac_f32_16x16x128", "smfmac_i32_16x16x128", "smfmac_f32_32x32x64", "smfmac_i32_32x32x64",
     // What only assembly or a rare builtin uses.
     "s_store", "s_atomic", "s_buffer_store", "s_buffer_atomic", "s_scratch", "src2", "addtid", "_block", "gws_sema",
-    "xchg2", "xchg_2addr", "condxchg", "ds_wrap", "mqsad_u32", "pkaccum", "movrelsd_2", "swaprel",
+    "xchg2", "xchg_2addr", "condxchg", "ds_wrap", "store_lds", "mqsad_u32", "pkaccum", "movrelsd_2", "swaprel",
     "_fork", "_join", "subvector", "setvskip", "s_rfe", "endpgm_saved", "alloc_vgpr", "waveid",
     "barrier_init", "barrier_leave", "barrier_state", "barrier_signal", "barrier_wait",
 ];
