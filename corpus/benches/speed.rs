@@ -15,7 +15,7 @@ const SIZE: usize = 512;
 /// GFLOP/s for each core, and how many cores were busy.
 fn measure<T: Element>(device: &Device, one: T) -> Result<(f64, f64)> {
     let (gemm, stream) = (Gemm::<T>::new(device)?, device.stream()?);
-    let (ones, mut product) = (stream.upload(&vec![one; SIZE * SIZE])?, stream.zeros(SIZE * SIZE)?);
+    let (ones, mut product) = (stream.upload(&[one].repeat(SIZE * SIZE))?, stream.zeros(SIZE * SIZE)?);
     let mut best = (0.0, 0.0);
     for _ in 0..3 {
         stream.synchronize()?;

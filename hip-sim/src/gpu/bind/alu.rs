@@ -88,6 +88,12 @@ fn extract(words: &mut [u32], shift: u32, ty: Type) {
     words.iter_mut().for_each(|word| *word = (*word >> shift & mask ^ sign).wrapping_sub(sign));
 }
 
+/// Looking is quicker than flushing, and seldom finds one.
+fn has_denormals(ty: Type, words: &[u32]) -> bool {
+    let (size, largest) = (ty.sign_bit() as u32 - 1, (1 << ty.mantissa_bits()) - 1);
+    words.iter().fold(0, |found, word| found | u32::from((word & size).wrapping_sub(1) < largest)) != 0
+}
+
 fn flush_denormals(ty: Type, low: &mut [u32], high: &mut [u32]) {
     if ty.bits > 32 {
         return map_lanes(low, high, &|raw| ty.flush(raw));
@@ -226,7 +232,7 @@ impl Alu {
                     if let (0, Some(gather)) = (number, &self.gather) {
                         inputs.active = gather.apply(rows.0, active, low);
                         gather.apply(rows.1, active, high);
-                    } else if flush || !source.is_plain() {
+                    } else if !source.is_plain() || flush && (wide || has_denormals(source.ty, &rows.0[..lanes])) {
                         *low = *rows.0;
                         if wide {
                             *high = *rows.1;
