@@ -42,7 +42,25 @@ impl Device {
     }
 
     /// Page-locks a vector where it is, with no copy.
-    pub fn register<T: Pod + Send + Sync>(&self, mut data: Vec<T>) -> Result<Pinned<T>, RegisterError<T>> {
+    ///
+    /// HIP 5.3 to 6.2 are an exception where the GPU cannot use the host's addresses, as on gfx8: the contents move.
+    pub fn register<T: Pod + Send + Sync>(&self, data: Vec<T>) -> Result<Pinned<T>, RegisterError<T>> {
+        let (registered, driver) = (self.register_in_place(data)?, &self.context().driver);
+        let region = registered.region();
+        // In a copy within the host's memory, HIP 6.0 has the CPU use the GPU's address, and crashes.
+        if region.kernel_address() == region.address.0 || driver.predates(5, 3) || !driver.predates(6, 3) {
+            return Ok(registered);
+        }
+        // SAFETY: these are the vector's elements, and no work has been given them.
+        let contents = unsafe { slice::from_raw_parts(region.address.0, registered.len()) };
+        let moved = self.pinned(contents.len()).and_then(|mut moved| {
+            moved.write()?.copy_from_slice(contents);
+            Ok(moved)
+        });
+        moved.map_err(|error| RegisterError { error, data: contents.to_vec() })
+    }
+
+    fn register_in_place<T: Pod + Send + Sync>(&self, mut data: Vec<T>) -> Result<Pinned<T>, RegisterError<T>> {
         let (address, len, bytes) = (Raw(data.as_mut_ptr().cast::<c_void>()), data.len(), size_of_val(&data[..]));
         if bytes == 0 {
             return Ok(Buffer::without_memory(self, SAME_ADDRESS, len));
