@@ -80,6 +80,14 @@ fn another_devices_memory_is_out_of_reach_until_access_is_enabled() {
 
 #[test]
 #[ignore = "needs clang and HIP 6.3.3"]
+fn virtual_memory_is_there_only_while_it_is_mapped() {
+    let output = run("gfx1031", "map");
+    let report = text(&output.stderr);
+    assert!(report.starts_with("mapped memory holds 42\n") && report.contains("nothing is mapped there"), "{report}");
+}
+
+#[test]
+#[ignore = "needs clang and HIP 6.3.3"]
 fn the_log_shows_what_the_runtime_dispatched() {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("dispatch log");

@@ -37,6 +37,28 @@ static void sum_on(int device) {
     printf("%s %ld\n", properties.gcnArchName, sum);
 }
 
+// Prints a sum from memory that is mapped by hand, and then launches on it once it is unmapped.
+static void map_and_unmap() {
+    hipMemAllocationProp place{};
+    place.type = hipMemAllocationTypePinned;
+    place.location.type = hipMemLocationTypeDevice;
+    hipMemAccessDesc access{place.location, hipMemAccessFlagsProtReadWrite};
+    hipMemGenericAllocationHandle_t memory;
+    size_t bytes = 2 << 20;
+    void* address;
+    MUST(hipMemAddressReserve(&address, bytes, 0, nullptr, 0));
+    MUST(hipMemCreate(&memory, bytes, &place, 0));
+    MUST(hipMemMap(address, bytes, 0, memory, 0));
+    MUST(hipMemSetAccess(address, bytes, &access, 1));
+    int value = 40, *first = static_cast<int*>(address);
+    MUST(hipMemcpy(first, &value, sizeof value, hipMemcpyHostToDevice));
+    add<<<1, 1>>>(2, first);
+    MUST(hipMemcpy(&value, first, sizeof value, hipMemcpyDeviceToHost));
+    fprintf(stderr, "mapped memory holds %d\n", value);
+    MUST(hipMemUnmap(address, bytes));
+    add<<<1, 1>>>(2, first);
+}
+
 int main(int, char** arguments) {
     std::string task = arguments[1];
     int count, *buffer;
@@ -45,6 +67,7 @@ int main(int, char** arguments) {
         for (int device = 0; device < count; device++) sum_on(device);
         return 3;
     }
+    if (task == "map") map_and_unmap();
     if (task == "print") greet<<<1, 1>>>(42);
     if (task == "stray") add<<<1, 64>>>(1, reinterpret_cast<int*>(0x12340000));
     if (task == "peer" || task == "stranger") {
