@@ -146,7 +146,7 @@ impl Suite<'_> {
         } else {
             self.failures += 1;
             println!("FAILED  {title} ({seconds:.1} s, {})", output.status);
-            let unusual = stdout.lines().filter(|line| !line.ends_with("... ok"));
+            let unusual = stdout.lines().filter(|line| !line.ends_with("... ok") && !line.contains("... ignored"));
             unusual.chain(stderr.lines()).for_each(|line| println!("          {line}"));
         }
         Ok(())
