@@ -79,28 +79,30 @@ impl Address {
             }
             Self::Buffer { descriptor, base, index, offset } => {
                 let buffer = BufferDescriptor::read(wave, descriptor);
-                let start = buffer.base + base.read(wave);
+                let skipped = base.read(wave);
+                let start = buffer.base + skipped;
                 let position = |wave: &Wave, lane: usize| {
                     let [index, offset] = [index, offset].map(|row| row.map_or(0, |row| wave.vgpr[row][lane]));
-                    (index, offset.wrapping_add(request.offset as u32))
+                    // The sum does not wrap: kernels turn a lane off with an offset of -1.
+                    (u64::from(index), u64::from(offset) + request.offset)
                 };
                 if buffer.is_scratch {
                     // The scalar offset counts the bytes of all lanes together.
                     let frame = (start.wrapping_sub(SCRATCH_BASE) as i32 / wave.lanes as i32) as u32;
                     return found.fill(|lane| {
-                        let address = frame.wrapping_add(position(wave, lane).1);
+                        let address = frame.wrapping_add(position(wave, lane).1 as u32);
                         Private::scratch(wave, core, lane).locate(address, request)
                     });
                 }
                 let by_index = index.is_some() && buffer.stride != 0;
                 for lane in lanes_of(found.lanes) {
                     let (index, offset) = position(wave, lane);
-                    let end = if by_index { u64::from(index) + 1 } else { u64::from(offset) + request.size };
+                    let end = if by_index { index + 1 } else { skipped + offset + request.size };
                     found.lanes &= !(u64::from(end > buffer.records) << lane);
                 }
                 found.fill(|lane| {
                     let (index, offset) = position(wave, lane);
-                    let address = start + u64::from(index) * buffer.stride + u64::from(offset);
+                    let address = start + index * buffer.stride + offset;
                     core.global.locate(address, request.size, request.access)
                 })
             }

@@ -1,7 +1,7 @@
 //! Instructions that only builtins reach, so the corpus has no portable kernel for them. The values follow from the
 //! pseudocode in AMD's ISA guides.
 
-use super::{chip, run_on_registers};
+use super::{DATA, Kernel, chip, run_on_registers};
 
 const ONE: u32 = 1f32.to_bits();
 const TINY: u32 = 1e-30f32.to_bits();
@@ -77,5 +77,21 @@ fn lanes_are_exchanged_as_the_guides_say() {
         let mut registers = [std::array::from_fn(|lane| lane as u32); 2];
         run_on_registers(chip(name), 64, source, &mut registers);
         assert_eq!(registers[0], std::array::from_fn(|lane| from(lane as u32)), "{source} on {name}");
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc"]
+fn a_buffer_drops_the_words_that_are_beyond_its_range() {
+    for name in ["gfx803", "gfx90a", "gfx1030", "gfx1201"] {
+        for (vector, scalar, expected) in [(4, 0, [0, 7, 7, 0]), (4, 4, [0, 0, 7, 0]), (-1, 0, [0; 4])] {
+            let source = format!(
+                "s_mov_b64 s[4:5], {DATA}; s_mov_b64 s[6:7], 12; s_mov_b32 s8, {scalar}; v_mov_b32 v1, {vector};
+                 v_mov_b32 v2, 7; v_mov_b32 v3, 7; buffer_store_dwordx2 v[2:3], v1, s[4:7], s8 offen"
+            );
+            let mut data = [0; 4];
+            Kernel::assemble(chip(name), 64, &source).run(&mut data).unwrap();
+            assert_eq!(data, expected, "offsets {vector} and {scalar} on {name}");
+        }
     }
 }
