@@ -4,7 +4,7 @@ use super::lanes::Gather;
 use super::operand::{Place, Uniform};
 use super::{Bound, step};
 use crate::gpu::ops::number::{F32, Type};
-use crate::gpu::ops::{Denormals, Inputs, Operation, Outputs};
+use crate::gpu::ops::{Denormals, Inputs, Operation, Outputs, with_wide_vectors};
 use crate::gpu::wave::{EXEC, KEEP_DENORMALS, ROUNDING, Row, Wave};
 
 pub struct Workspace {
@@ -88,10 +88,14 @@ fn extract(words: &mut [u32], shift: u32, ty: Type) {
     words.iter_mut().for_each(|word| *word = (*word >> shift & mask ^ sign).wrapping_sub(sign));
 }
 
-/// Looking is quicker than flushing, and seldom finds one.
-fn has_denormals(ty: Type, words: &[u32]) -> bool {
-    let (size, largest) = (ty.sign_bit() as u32 - 1, (1 << ty.mantissa_bits()) - 1);
-    words.iter().fold(0, |found, word| found | u32::from((word & size).wrapping_sub(1) < largest)) != 0
+/// Of `f32`. Looking is quicker than flushing, and seldom finds one.
+#[inline(always)]
+fn has_denormals(words: &[u32]) -> bool {
+    let mut found = 0;
+    for word in words {
+        found |= u32::from((word << 1).wrapping_sub(1) < (f32::MIN_POSITIVE.to_bits() << 1) - 1);
+    }
+    found != 0
 }
 
 fn flush_denormals(ty: Type, low: &mut [u32], high: &mut [u32]) {
@@ -163,9 +167,10 @@ impl Alu {
     }
 
     pub fn into_step(self) -> Bound {
+        let plain = self.plain_rows();
         step(move |wave, core| {
             let Workspace { sources, results: [result, _] } = &mut *core.workspace;
-            let active = self.compute(wave, sources, result);
+            let active = self.compute(plain, wave, sources, result);
             self.write_back(wave, result, active);
             Ok(())
         })
@@ -173,13 +178,27 @@ impl Alu {
 
     /// Both read their sources before either writes its result.
     pub fn into_step_with(self, other: Self) -> Bound {
+        let plain = [self.plain_rows(), other.plain_rows()];
         step(move |wave, core| {
             let Workspace { sources, results: [first, second] } = &mut *core.workspace;
-            let active = [self.compute(wave, sources, first), other.compute(wave, sources, second)];
+            let active = [self.compute(plain[0], wave, sources, first), other.compute(plain[1], wave, sources, second)];
             self.write_back(wave, first, active[0]);
             other.write_back(wave, second, active[1]);
             Ok(())
         })
+    }
+
+    /// The sources' rows, if all are single vector registers that can be used as they are.
+    fn plain_rows(&self) -> Option<[usize; 3]> {
+        let mut rows = [0; 3];
+        for (row, source) in rows.iter_mut().zip(&self.sources) {
+            match source.place {
+                Place::Row(place) if source.is_plain() && source.ty.bits == 32 => *row = place,
+                _ => return None,
+            }
+        }
+        let has_extras = self.gather.is_some() || self.flags_in.is_some() || self.indexed.0 != 0;
+        (matches!(self.destination, Destination::Rows(_)) && !has_extras).then_some(rows)
     }
 
     /// The row that operand number `operand` uses, if the wave has it.
@@ -206,8 +225,25 @@ impl Alu {
         }
     }
 
-    /// Gives the lanes that have a result.
-    fn compute(&self, wave: &Wave, spare: &mut [[Row; 2]; 3], result: &mut Outputs) -> u64 {
+    /// Gives the lanes that have a result. Most instructions in a hot loop take the short way.
+    fn compute(&self, plain: Option<[usize; 3]>, wave: &Wave, spare: &mut [[Row; 2]; 3], result: &mut Outputs) -> u64 {
+        if let (Some([a, b, c]), Some(ty), false, 0) =
+            (plain, self.operation.result, wave.indexing, wave.mode & ROUNDING)
+        {
+            let (low, lanes) = ([&wave.vgpr[a], &wave.vgpr[b], &wave.vgpr[c]], wave.lanes);
+            let has_denormals = |row: &&Row| with_wide_vectors!(has_denormals(&row[..lanes]));
+            if !self.flushes(wave, F32, 0) || !low[..self.sources.len()].iter().any(has_denormals) {
+                let inputs = Inputs { low, high: low, lanes, active: wave.exec(), flags: 0, mode: wave.mode };
+                (self.operation.kernel)(&inputs, result);
+                self.modify_result(wave, ty, lanes, result);
+                return inputs.active;
+            }
+        }
+        self.compute_with_modifiers(wave, spare, result)
+    }
+
+    #[inline(never)]
+    fn compute_with_modifiers(&self, wave: &Wave, spare: &mut [[Row; 2]; 3], result: &mut Outputs) -> u64 {
         const UNUSED: &Row = &[0; 64];
         let (lanes, active) = match self.destination {
             Destination::Scalar(_) | Destination::Scc => (1, 1),
@@ -232,7 +268,7 @@ impl Alu {
                     if let (0, Some(gather)) = (number, &self.gather) {
                         inputs.active = gather.apply(rows.0, active, low);
                         gather.apply(rows.1, active, high);
-                    } else if !source.is_plain() || flush && (wide || has_denormals(source.ty, &rows.0[..lanes])) {
+                    } else if !source.is_plain() || flush {
                         *low = *rows.0;
                         if wide {
                             *high = *rows.1;
@@ -262,7 +298,7 @@ impl Alu {
                 value => ty.encode(if value > 0.0 { value.min(1.0) } else { 0.0 }),
             });
         }
-        if self.flushes(wave, ty, 1) {
+        if self.flushes(wave, ty, 1) && (ty != F32 || with_wide_vectors!(has_denormals(&low[..lanes]))) {
             flush_denormals(ty, &mut low[..lanes], high);
         }
     }

@@ -6,7 +6,9 @@
 use std::f64::consts::TAU;
 
 use super::number::{F32, F64, Type, frexp, ldexp};
-use super::{Denormals, Inputs, Lane, Name, Operation, Outputs, RowKernel, each_lane, rounding, whole_row};
+use super::{
+    Denormals, Inputs, Lane, Name, Operation, Outputs, RowKernel, each_lane, rounding, whole_row, with_wide_vectors,
+};
 
 /// The sources' exact values. The result is rounded to its type afterwards.
 pub struct Floats {
@@ -146,16 +148,7 @@ fn unfused(x: &Floats) -> f64 {
 }
 
 fn fused_row(inputs: &Inputs<'_>, outputs: &mut Outputs) {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("fma") {
-        #[target_feature(enable = "fma")]
-        fn with_fma(inputs: &Inputs<'_>, outputs: &mut Outputs) {
-            f32_row(inputs, outputs, fused);
-        }
-        // SAFETY: the host has just been seen to have the feature.
-        return unsafe { with_fma(inputs, outputs) };
-    }
-    f32_row(inputs, outputs, fused);
+    with_wide_vectors!(f32_row(inputs, outputs, fused));
 }
 
 /// Prefers a number to NaN, and -0 to 0.

@@ -113,6 +113,31 @@ fn each_lane(compute: impl Fn(Lane) -> (u64, bool) + 'static) -> Kernel {
     })
 }
 
+/// Compiles the expression a second time with AVX2 and FMA, for hosts that have them. What it calls must be inlined.
+macro_rules! with_wide_vectors {
+    ($body:expr) => {
+        $crate::gpu::ops::call_with_wide_vectors(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(super) use with_wide_vectors;
+
+#[inline(always)]
+pub fn call_with_wide_vectors<R>(run: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        #[target_feature(enable = "avx2,fma")]
+        fn call<R>(run: impl FnOnce() -> R) -> R {
+            run()
+        }
+        // SAFETY: the host has just been seen to have the features.
+        return unsafe { call(run) };
+    }
+    run()
+}
+
 /// The body of a [`RowKernel`].
 #[inline(always)]
 fn whole_row(inputs: &Inputs<'_>, outputs: &mut Outputs, compute: impl Fn(Lane) -> u32) {

@@ -2,7 +2,7 @@
 
 use super::integer::Integers;
 use super::number::{BF16, Class, F16, F32, Type, U16, U32, U64, ldexp};
-use super::{Denormals, Kernel, Lane, Name, Operation, Variant, each_lane, whole_row};
+use super::{Denormals, Kernel, Lane, Name, Operation, Variant, each_lane, whole_row, with_wide_vectors};
 
 pub(super) fn operation(name: &Name, variant: Variant) -> Option<Operation> {
     let Name { result, source, .. } = *name;
@@ -100,11 +100,18 @@ fn normalised(ty: Type, value: f64) -> u64 {
 fn float_dot(&Name { result, first_source, source, .. }: &Name) -> Operation {
     #[inline(always)]
     fn dot(Lane { raw: [a, b, c], .. }: Lane, result: Type, first: Type, second: Type) -> u64 {
-        let product = |index| first.value(a >> (index * first.bits)) * second.value(b >> (index * first.bits));
-        result.encode((0..32 / first.bits).map(product).sum::<f64>() + result.value(c))
+        let mut sum = -0.0;
+        for index in 0..32 / first.bits {
+            sum += first.value(a >> (index * first.bits)) * second.value(b >> (index * first.bits));
+        }
+        result.encode(sum + result.value(c))
+    }
+    #[inline(always)]
+    fn of_halves(lane: Lane) -> u32 {
+        dot(lane, F32, F16, F16) as u32
     }
     let kernel: Kernel = match (result, source) {
-        (F32, F16) => Box::new(|inputs, outputs| whole_row(inputs, outputs, |lane| dot(lane, F32, F16, F16) as u32)),
+        (F32, F16) => Box::new(|inputs, outputs| with_wide_vectors!(whole_row(inputs, outputs, of_halves))),
         (F32, BF16) => Box::new(|inputs, outputs| whole_row(inputs, outputs, |lane| dot(lane, F32, BF16, BF16) as u32)),
         _ => each_lane(move |lane| (dot(lane, result, first_source, source), false)),
     };

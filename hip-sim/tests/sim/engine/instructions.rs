@@ -35,6 +35,10 @@ const CASES: &[(&str, &str, [u32; 4], u32)] = &[
     ("gfx900",  "v_mqsad_pk_u16_u8 v[2:3], v[4:5], 7, 0", [0, 0, 0x0403_0201, 5], 5 << 16 | 6),
     ("gfx900",  "ds_write_b32 v5, v3; s_mov_b32 m0, 0; ds_append v4; ds_consume v2", [0, 5, 0, 0], 69),
 
+    // The mode can flush denormal sources, results, or neither.
+    ("gfx1030", "v_mul_f32 v2, v3, v4", [0, 0x7f_ffff, float(2.0), 0], 0xff_fffe),
+    ("gfx1030", "s_denorm_mode 2; v_mul_f32 v2, v3, v4", [0, 0x7f_ffff, float(2.0), 0], 0),
+    ("gfx1030", "s_denorm_mode 1; v_mul_f32 v2, v3, v4", [0, 0x80_0000, float(-0.5), 0], float(-0.0)),
     ("gfx1030", "s_round_mode 1; v_add_f32 v2, v3, v4", [0, ONE, TINY, 0], ONE + 1),
     ("gfx1030", "s_round_mode 2; v_sub_f32 v2, v3, v4", [0, ONE, TINY, 0], ONE - 1),
     ("gfx1030", "s_round_mode 2; v_sub_f32 v2, v3, v3", [0, ONE, 0, 0], float(-0.0)),

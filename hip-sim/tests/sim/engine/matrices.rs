@@ -60,7 +60,7 @@ impl Layout {
         let raw = encode(self.ty, value, chip);
         for (bit, at) in (start + later * bits..).take(bits).enumerate() {
             let word = &mut registers[self.first_register - A + at / 32][lane];
-            *word = *word & !(1 << (at % 32)) | (raw >> bit & 1) as u32 * (1 << (at % 32));
+            *word = *word & !(1 << (at % 32)) | ((raw >> bit & 1) as u32) << (at % 32);
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::gpu::Family;
 use crate::gpu::decode::{VGPR, Vector};
 use crate::gpu::fault::Trap;
 use crate::gpu::ops::number::{F32, F64, Type};
+use crate::gpu::ops::with_wide_vectors;
 
 /// The low bits of an `f32` that the XF32 instructions ignore.
 const XF32_IGNORED: u64 = 0x1fff;
@@ -78,8 +79,8 @@ impl Binder<'_> {
             // `f32` and `f64` round after each term, like a chain of FMAs. Narrower types round once.
             match inputs[0] {
                 F64 => multiply(&layout, &a, &b, &mut sums, f64::mul_add),
-                F32 => multiply(&layout, &a, &b, &mut sums, |a, b, sum| F32.round(a * b + sum)),
-                _ => multiply(&layout, &a, &b, &mut sums, |a, b, sum| a * b + sum),
+                F32 => with_wide_vectors!(multiply(&layout, &a, &b, &mut sums, |a, b, sum| F32.round(a * b + sum))),
+                _ => with_wide_vectors!(multiply(&layout, &a, &b, &mut sums, |a, b, sum| a * b + sum)),
             }
             match output {
                 F32 => d.write(wave, &sums, |sum| F32.encode(sum)),
@@ -151,7 +152,7 @@ fn expand(stored: &[f64], positions: &[f64], size: usize) -> Vec<f64> {
 }
 
 /// A comes column by column, and B and the sums row by row.
-#[inline]
+#[inline(always)]
 fn multiply(layout: &Layout, a: &[f64], b: &[f64], sums: &mut [f64], add_product: impl Fn(f64, f64, f64) -> f64) {
     let (size, block) = (layout.size, layout.size * layout.depth);
     for ((a, b), sums) in a.chunks(block).zip(b.chunks(block)).zip(sums.chunks_mut(size * size)) {
