@@ -177,7 +177,6 @@ impl Context {
         }
     }
 
-    #[cold]
     /// Refuses what AMD's runtime gets wrong before this release.
     pub fn require(&self, what: &str, major: u32, minor: u32) -> Result<()> {
         if self.driver.predates(major, minor) {
@@ -187,6 +186,7 @@ impl Context {
         Ok(())
     }
 
+    #[cold]
     pub fn error(&self, kind: ErrorKind, message: impl std::fmt::Display) -> Error {
         Error::new(kind, message).on_device(self.index)
     }

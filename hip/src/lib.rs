@@ -26,7 +26,7 @@
 //! |---|---|
 //! | find a GPU | [`Device::best_for`], [`Runtime`] |
 //! | hold and move data | [`Buffer`], [`Pinned`], [`Managed`], [`Stream::upload`], [`Queue::copy`] |
-//! | get kernels | [`include_kernels!`], [`Code`], [`Device::load`] |
+//! | get kernels | [`include_kernels!`], [`Code`], [`Device::load`], [`rtc`] |
 //! | run them | [`Queue::launch`], [`Grid`], [`Device::record`] |
 //! | wait, or time | [`Stream::synchronize`], [`Stream::completion`], [`Event`] |
 //! | call other libraries | [`Queue::lend`], [`sys`] |
