@@ -35,6 +35,8 @@ const WARM_UP: usize = 300;
 const HOST_NOISE: isize = 32 << 10;
 /// Real drivers take device memory for themselves in large steps.
 const DEVICE_NOISE: usize = 8 << 20;
+/// CUDA takes this much for managed memory at once, and gives it back over the next 64 allocations.
+const MANAGED_NOISE: usize = 128 << 20;
 /// The heap leaves out a real driver's own host memory, which comes in large steps too.
 const RESIDENT_NOISE: usize = 32 << 20;
 
@@ -50,16 +52,20 @@ struct Lasting {
     device: Device,
     stream: Stream,
     buffer: Buffer<u32>,
+    device_noise: usize,
 }
 
 /// How much the heap grew, over this many cycles after the first few.
-fn growth<F: FnMut(&mut Lasting) -> Result<()>>(cycles: usize, prepare: impl FnOnce(&Lasting) -> Result<F>) -> isize {
+fn growth<F: FnMut(&mut Lasting) -> Result<()>>(
+    cycles: usize,
+    prepare: impl FnOnce(&mut Lasting) -> Result<F>,
+) -> isize {
     let _alone = PROCESS.write().unwrap_or_else(PoisonError::into_inner);
     let runtime = chosen_platform();
     let device = runtime.best_for(&kernels::CODE).unwrap();
     let stream = device.stream().unwrap();
-    let mut lasting = Lasting { buffer: stream.zeros(1024).unwrap(), device, stream };
-    let mut cycle = prepare(&lasting).unwrap();
+    let mut lasting = Lasting { buffer: stream.zeros(1024).unwrap(), device, stream, device_noise: DEVICE_NOISE };
+    let mut cycle = prepare(&mut lasting).unwrap();
     let [before, after] = [WARM_UP, cycles].map(|count| {
         (0..count).for_each(|_| cycle(&mut lasting).unwrap());
         lasting.device.synchronize().unwrap();
@@ -67,7 +73,7 @@ fn growth<F: FnMut(&mut Lasting) -> Result<()>>(cycles: usize, prepare: impl FnO
         (heap, lasting.device.free_memory().unwrap(), snapshots(&runtime), resident())
     });
     println!("{cycles} cycles: the heap grew by {} bytes", after.0 - before.0);
-    assert!(after.1 + DEVICE_NOISE >= before.1, "free device memory fell from {} to {}", before.1, after.1);
+    assert!(after.1 + lasting.device_noise >= before.1, "free device memory fell from {} to {}", before.1, after.1);
     assert!(after.3 <= before.3.map(|bytes| bytes + RESIDENT_NOISE), "the process grew: {before:?}, {after:?}");
     assert_eq!(before.2, after.2);
     assert!(after.2.iter().all(|gpu| gpu.problems().is_empty()), "{:#?}", after.2);
@@ -75,7 +81,7 @@ fn growth<F: FnMut(&mut Lasting) -> Result<()>>(cycles: usize, prepare: impl FnO
 }
 
 #[track_caller]
-fn assert_flat<F: FnMut(&mut Lasting) -> Result<()>>(prepare: impl FnOnce(&Lasting) -> Result<F>) {
+fn assert_flat<F: FnMut(&mut Lasting) -> Result<()>>(prepare: impl FnOnce(&mut Lasting) -> Result<F>) {
     let growth = growth(length("HIP_PROOF_CYCLES", 2000), prepare);
     assert!(growth < HOST_NOISE, "the heap grew by {growth} bytes");
 }
@@ -115,7 +121,10 @@ fn registered_memory() {
 
 #[test]
 fn managed_memory() {
-    assert_flat(|_| Ok(|it: &mut Lasting| it.stream.copy(&it.buffer, &mut it.device.managed(1024)?)));
+    assert_flat(|lasting| {
+        lasting.device_noise = MANAGED_NOISE;
+        Ok(|it: &mut Lasting| it.stream.copy(&it.buffer, &mut it.device.managed(1024)?))
+    });
 }
 
 #[test]
