@@ -1,7 +1,7 @@
 //! Calling the table: with the right device current, and with each status turned into an error.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
 
 use hip_sys::compat::Version;
 use hip_sys::{Library, MissingSymbol, Table, hipError_t, hipStream_t};
@@ -118,11 +118,13 @@ pub(crate) struct Context {
     /// Its number in the runtime's list, which on the simulator is another.
     pub index: usize,
     poison: OnceCell<Error>,
+    /// See [`Self::lock_arguments`].
+    arguments: RwLock<()>,
 }
 
 impl Context {
     pub fn new(driver: Arc<Driver>, ordinal: c_int, index: usize) -> Self {
-        Self { driver, ordinal, index, poison: OnceCell::new() }
+        Self { driver, ordinal, index, poison: OnceCell::new(), arguments: RwLock::default() }
     }
 
     /// Makes this device the thread's current one. Other code may have changed that since the last call.
@@ -143,7 +145,21 @@ impl Context {
         if self.driver.platform == Platform::Nvidia && stream.addr() > 2 && launch(Current(self), stream).is_ok() {
             return Ok(());
         }
+        let _beside_other_launches =
+            self.shares_arguments().then(|| self.arguments.read().unwrap_or_else(PoisonError::into_inner));
         launch(self.enter()?, stream)
+    }
+
+    /// Keeps launches out, for one call that records a launch, or builds or replays a graph.
+    ///
+    /// Before HIP 6.3 a function has one set of arguments for all threads. A launch locks it, but these calls do not.
+    pub fn lock_arguments(&self) -> Option<RwLockWriteGuard<'_, ()>> {
+        self.shares_arguments().then(|| self.arguments.write().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    #[inline]
+    fn shares_arguments(&self) -> bool {
+        self.driver.predates(6, 3)
     }
 
     #[inline]

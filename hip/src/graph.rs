@@ -37,6 +37,7 @@ impl Device {
             unsafe { call!(current, hipGraphDestroy(template.get())) }
         };
         let raw = output(|raw| {
+            let _alone = self.context().lock_arguments();
             // SAFETY: the template is live, and the call writes one handle.
             unsafe {
                 call!(
@@ -112,6 +113,7 @@ impl Stream {
         let itself = Access { resource: &graph.resource, mode: Mode::Write };
         let accesses = graph.used.iter().map(|(resource, mode)| Access { resource, mode: *mode });
         self.submit_anywhere(iter::once(itself).chain(accesses), |current, stream| {
+            let _alone = self.device().context().lock_arguments();
             // SAFETY: the graph is live, and all that it uses is stamped.
             unsafe { call!(current, hipGraphLaunch(graph.raw.0, stream)) }
         })

@@ -21,6 +21,7 @@ const NEED_HIP_5_6: &[&str] = &[
     "memory::pooled_memory",
     "products::a_graph_replays",
     "random::on_one_gpu",
+    "releases::graphs_and_launches",
 ];
 
 pub fn command() -> Command {

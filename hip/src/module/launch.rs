@@ -69,8 +69,11 @@ impl Queue {
         let (values, accesses) = (values.as_mut_ptr(), accesses.iter().filter_map(|access| *access));
         if self.recording.is_some() {
             self.check_recordable(grid.is_cooperative)?;
-            // SAFETY: as the caller promises.
-            return self.submit(accesses, move |current, raw| unsafe { function.start(current, raw, grid, values) });
+            return self.submit(accesses, move |current, raw| {
+                let _alone = self.device.context().lock_arguments();
+                // SAFETY: as the caller promises.
+                unsafe { function.start(current, raw, grid, values) }
+            });
         }
         self.check_reach(accesses.clone())?;
         // SAFETY: as the caller promises.

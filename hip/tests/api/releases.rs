@@ -1,6 +1,7 @@
 //! Where releases of AMD's runtime go wrong without saying so. These matter most under `cargo xtask on-rocm`.
 
 use std::ffi::c_int;
+use std::thread;
 
 use hip::sys::compat::Version;
 use hip::sys::{hipError_t, hipFunction_t};
@@ -75,6 +76,30 @@ fn a_launch_is_recorded_or_else_refused() {
         let works = is_offered && (bench.runtime.version() >= since || bench.device.platform() == Platform::Nvidia);
         assert_eq!(outcome.map_err(|error| error.kind()), works.then_some(()).ok_or(ErrorKind::Unsupported));
     }
+}
+
+#[test]
+fn graphs_and_launches_of_one_kernel_on_several_threads_keep_their_own_arguments() {
+    const ROUNDS: usize = 100;
+    const LAUNCHES: usize = 25;
+    let Bench { stream, device, module, .. } = &Bench::new();
+    let (axpy, one) = (module.kernel(kernels::axpy).unwrap(), stream.upload(&[1.0]).unwrap());
+    let count = |is_recorded: bool| -> hip::Result<Vec<f32>> {
+        let stream = device.stream()?;
+        let mut sum = stream.zeros(1)?;
+        let mut add = |queue: &Queue| {
+            // SAFETY: both buffers hold one element.
+            (0..LAUNCHES).try_for_each(|_| unsafe { queue.launch(&axpy, Grid::new(1, 1)?, (1.0, &one, &mut sum, 1)) })
+        };
+        (0..ROUNDS)
+            .try_for_each(|_| if is_recorded { stream.replay(&device.record(&mut add)?) } else { add(&stream) })?;
+        stream.download(&sum)
+    };
+    thread::scope(|scope| {
+        for counter in [true, false, true, false].map(|is_recorded| scope.spawn(move || count(is_recorded))) {
+            assert_eq!(counter.join().unwrap().unwrap(), [(ROUNDS * LAUNCHES) as f32]);
+        }
+    });
 }
 
 #[test]
