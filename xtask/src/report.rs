@@ -14,6 +14,7 @@ use crate::{Outcome, workspace};
 
 /// What records a launch or makes a pool, as test filters and names of examples.
 const NEED_HIP_5_6: &[&str] = &[
+    "corners::a_pool",
     "example graphs",
     "graphs::a_buffer_split_after_recording",
     "graphs::recording_runs_nothing",

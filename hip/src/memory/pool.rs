@@ -9,9 +9,9 @@ use hip_sys::{
 };
 
 use super::size_for;
-use crate::driver::{Raw, call, output};
+use crate::driver::{Raw, call, is_ready, output};
 use crate::order::{Access, Held, Mode, Owner, Place, Resource, Stamps, Unowned, when_idle};
-use crate::{Buffer, Device, Pod, Result, Stream};
+use crate::{Buffer, Device, Platform, Pod, Result, Stream};
 
 /// A stream-ordered memory pool, as behind `hipMallocAsync`.
 ///
@@ -29,6 +29,11 @@ impl Device {
     pub fn pool(&self) -> Result<Pool> {
         // In HIP 5.2, destroying a stream never returns while a pool holds memory.
         self.context().require("a pool", 5, 6)?;
+        if self.platform() == Platform::Amd {
+            // HIP 7 makes its null stream in a pool's first allocation, and there deadlocks with waits on other threads.
+            // SAFETY: the null stream is always valid.
+            is_ready(unsafe { call!(self.context().enter()?, hipStreamQuery(ptr::null_mut())) })?;
+        }
         let properties = hipMemPoolProps {
             allocType: hipMemAllocationType::hipMemAllocationTypePinned,
             location: hipMemLocation { type_: hipMemLocationType::hipMemLocationTypeDevice, id: self.as_raw() },

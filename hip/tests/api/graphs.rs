@@ -93,6 +93,7 @@ fn other_work_during_a_recording_neither_spoils_it_nor_joins_it() {
         event.is_complete().and(event.synchronize()).and(other.is_idle())?;
         pollster::block_on(other.completion())?;
         drop((device.register(ramp(64))?, device.managed::<u8>(1)?, device.record(|_| Ok(()))?, buffer));
+        assert!(device.pool().err().is_none_or(|error| error.kind() == ErrorKind::Unsupported));
         device.trim_cache();
         assert_eq!(*pinned.read()?, [3; 64]);
         Ok(())

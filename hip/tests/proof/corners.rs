@@ -12,7 +12,7 @@ use hip::sys::hipError_t;
 use hip::{Device, ErrorKind, Grid, Use};
 
 use crate::intercept::{intercepted, with_hook};
-use crate::{block_on, kernels, share_the_process, two_simulated_gpus, without_hanging};
+use crate::{block_on, chosen_platform, kernels, share_the_process, two_simulated_gpus, without_hanging};
 
 fn hooked_device() -> Device {
     intercepted(&two_simulated_gpus(0)).unwrap().device(0).unwrap()
@@ -169,4 +169,30 @@ fn waiting_for_the_device_spoils_no_recording() {
     });
     stream.replay(&graph.unwrap()).unwrap();
     assert_eq!(*buffer.read().unwrap(), [7]);
+}
+
+/// This matters on AMD's runtime, in a process that has used no pool yet.
+#[test]
+fn a_pool_may_first_be_used_while_other_threads_wait_for_streams() {
+    let _process = share_the_process();
+    let sevens = without_hanging(|| {
+        let device = chosen_platform().best_for(&kernels::CODE)?;
+        let (stream, pool) = (device.stream()?, device.pool()?);
+        let allocating = Arc::new(());
+        let waiters = [device.stream()?, device.stream()?].map(|other| {
+            let allocating = Arc::downgrade(&allocating);
+            thread::spawn(move || {
+                while allocating.strong_count() > 0 {
+                    other.synchronize().unwrap();
+                }
+            })
+        });
+        pause();
+        let mut buffer = pool.alloc::<u32>(&stream, 4)?;
+        drop(allocating);
+        waiters.into_iter().for_each(|waiter| waiter.join().unwrap());
+        stream.fill(&mut buffer, 7)?;
+        stream.download(&buffer)
+    });
+    assert_eq!(sevens.unwrap().unwrap(), [7; 4]);
 }
