@@ -71,7 +71,6 @@ impl<'a> TensorLayout<'a> {
                 return Err(Error::invalid(format_args!("a tensor's elements have 1, 2, 4 or 8 bytes, not {size}")));
             }
         };
-        const PROMOTE_256_BYTES: u32 = 3;
         Ok(hipRsTensorMapDesc {
             address: memory.kernel_address().cast(),
             data_type,
@@ -82,7 +81,8 @@ impl<'a> TensorLayout<'a> {
             }),
             tile: std::array::from_fn(|at| tile.get(at).copied().unwrap_or(1)),
             swizzle: swizzle as u32,
-            l2_promotion: PROMOTE_256_BYTES,
+            // Fetching wider lines into L2 slows small and thin products, and gains nothing on large ones.
+            l2_promotion: 0,
         })
     }
 }
