@@ -27,7 +27,8 @@ impl Device {
     /// Records what `record` puts on the queue, without running it.
     ///
     /// A replay reads and writes the same buffers, with their contents of that time. Other arguments are fixed now.
-    /// On AMD, recording a launch needs HIP 5.6, and a cooperative one HIP 7.2.
+    /// On AMD, recording a launch needs HIP 5.6, and a cooperative one HIP 7.2. There, memory that another device
+    /// allocated cannot be filled, and can be copied only to or from this device's own [`Buffer`](crate::Buffer)s.
     pub fn record(&self, record: impl FnOnce(&Queue) -> Result<()>) -> Result<Graph> {
         let mut capture = Capture::begin(self)?;
         record(&capture.queue)?;

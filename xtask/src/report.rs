@@ -21,7 +21,7 @@ const NEED_HIP_5_6: &[&str] = &[
     "hazards::g18c",
     "memory::pooled_memory",
     "products::a_graph_replays",
-    "random::on_one_gpu",
+    "random::on_",
     "releases::graphs_and_launches",
 ];
 
@@ -107,7 +107,7 @@ impl Suite<'_> {
         self.step(
             "corner cases and random programs",
             "test proof",
-            &[&harness[..], &["corners::", "random::on_one_gpu"]].concat(),
+            &[&harness[..], &["corners::", "random::on_"]].concat(),
         )?;
         self.step("tests of GEMM", "test gemm", &[&harness[..], &["products::"]].concat())?;
 

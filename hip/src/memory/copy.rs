@@ -7,7 +7,7 @@ use hip_sys::{hipMemcpyKind, hipStream_t};
 use super::{Region, same_length};
 use crate::driver::{Current, call};
 use crate::order::Place;
-use crate::{Device, Error, Pod, Queue, Result, View, ViewMut};
+use crate::{Device, Error, ErrorKind, Platform, Pod, Queue, Result, View, ViewMut};
 
 /// The shape of a pitched copy, in elements: `height` rows of `width`, whose starts are a pitch apart.
 ///
@@ -142,11 +142,32 @@ impl Queue {
         if from < to.wrapping_add(destination.len()) && to < from.wrapping_add(source.len()) {
             return Err(Error::invalid("the source and the destination of a copy overlap"));
         }
+        self.check_recordable_among(&[source.0, destination.0])?;
         let kind = direction(source.0.place(), destination.0.place());
         self.submit(source.access().into_iter().chain(destination.access()), |current, stream| {
             // SAFETY: the extent fits both views, which are stamped.
             unsafe { extent.enqueue(current, stream, (from.cast(), to.cast()), kind) }
         })
+    }
+
+    /// AMD's runtime hands a copy to the GPU that allocated its memory, unless one side is in this one's. In a graph,
+    /// that copy then overtakes kernels on HIP 6.3, and faults on 6.4 and 7.2.
+    pub(super) fn check_recordable_among<T>(&self, sides: &[Region<'_, T>]) -> Result<()> {
+        if self.recording.is_none() || self.device.platform() == Platform::Nvidia {
+            return Ok(());
+        }
+        let mut resources = sides.iter().filter_map(|side| side.resource);
+        let Some(foreign) = resources.clone().find(|it| it.device != self.device) else { return Ok(()) };
+        if resources.any(|it| it.device == self.device && !matches!(it.place, Place::Host { .. } | Place::Managed)) {
+            return Ok(());
+        }
+        foreign.reachable_from(&self.device)?;
+        let message = format_args!(
+            "on AMD, a graph cannot fill memory that device {} allocated, and can copy it only to or from its own \
+             device's memory",
+            foreign.device.index()
+        );
+        Err(self.device.context().error(ErrorKind::Unsupported, message))
     }
 
     /// The devices of a copy between this one's memory and another's, if peer access does not already cover it.

@@ -25,6 +25,7 @@ impl Queue {
         if bytes == 0 {
             return Ok(());
         }
+        self.check_recordable_among(&[region])?;
         let divides = |unit: &usize| pattern.len() % unit == 0 && start.addr() % unit == 0;
         let unit = [4, 2].into_iter().find(divides).unwrap_or(1);
         let on_device = !matches!(region.place(), Some(Place::Host { .. } | Place::Managed));

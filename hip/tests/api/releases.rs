@@ -63,6 +63,34 @@ fn a_recorded_copy_between_devices_needs_peer_access() {
 }
 
 #[test]
+fn on_amd_a_recording_reaches_another_devices_memory_only_by_copies_with_its_own() {
+    fn check<R>(bench: &Bench, mut far: Buffer<u32, R>) {
+        let (mut near, mut pinned) = (bench.stream.zeros(9).unwrap(), bench.device.pinned(9).unwrap());
+        let shape = Rectangle { width: 1, height: 2, source_pitch: 2, destination_pitch: 3 };
+        for outcome in [
+            bench.device.record(|queue| queue.fill(&mut far, 1)),
+            bench.device.record(|queue| queue.copy(&far, &mut pinned)),
+            bench.device.record(|queue| queue.copy_2d(&pinned, &mut far, shape)),
+        ] {
+            match bench.device.platform() {
+                Platform::Nvidia => drop(outcome.unwrap()),
+                _ => assert_fails(outcome, ErrorKind::Unsupported, "memory that device 1 allocated"),
+            }
+        }
+        bench.stream.upload_into(&ramp(9), &mut near).unwrap();
+        let there_and_back =
+            |queue: &Queue, to: ViewMut<'_, u32>| queue.copy(&near, &mut far).and(queue.copy(&far, to));
+        replays(bench, bench.stream.zeros(LEN).unwrap(), &ramp(9), there_and_back).unwrap();
+    }
+    let bench = &Bench::on(runtime_with(2, 0));
+    let peer = bench.runtime.device(1).unwrap();
+    bench.device.enable_peer_access(&peer).unwrap();
+    check(bench, peer.stream().unwrap().zeros(9).unwrap());
+    check(bench, peer.pinned(9).unwrap());
+    check(bench, peer.managed(9).unwrap());
+}
+
+#[test]
 fn a_launch_is_recorded_or_else_refused() {
     let bench = &Bench::new();
     let (fill, grid) = (bench.module.kernel(kernels::fill_u32).unwrap(), Grid::new(1, 9).unwrap());

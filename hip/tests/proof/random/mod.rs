@@ -7,7 +7,7 @@ mod work;
 
 use hip::sim::Snapshot;
 use hip::sys::{hipError_t, hipEvent_t, hipStream_t};
-use hip::{Device, Runtime};
+use hip::{Device, Platform, Runtime};
 
 use crate::{chosen_platform, kernels, length, reopen, share_the_process, snapshots, two_simulated_gpus};
 use program::Settings;
@@ -47,14 +47,22 @@ fn on_one_gpu() {
     }
 }
 
+fn has_real_peers(runtime: &Runtime) -> bool {
+    let [first, second, ..] = runtime.devices() else { return false };
+    runtime.platform() != Platform::Sim
+        && first.can_access_peer(second).unwrap()
+        && second.can_access_peer(first).unwrap()
+}
+
 /// Here a free cannot lean on the driver, which waits only for the GPU that owns the memory.
 #[test]
 fn on_two_gpus_that_use_each_others_memory() {
     let _process = share_the_process();
     for settings in settings(4) {
-        let runtime = two_simulated_gpus(settings.seed);
+        let runtime =
+            Some(chosen_platform()).filter(has_real_peers).unwrap_or_else(|| two_simulated_gpus(settings.seed));
         // Peers cannot reach a pool's memory.
-        assert_sound(&runtime, runtime.devices(), Settings { has_pools: false, ..settings });
+        assert_sound(&runtime, &runtime.devices()[..2], Settings { has_pools: false, ..settings });
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard, mpsc};
 use std::thread;
 
 use fastrand::Rng;
-use hip::{Code, Device, Graph, Platform, Pool, Result, Stream};
+use hip::{Code, Device, ErrorKind, Graph, Platform, Pool, Result, Stream};
 
 use super::memory::{LEN, Memory, Model, Words};
 use super::work::{Kernels, Work};
@@ -203,7 +203,12 @@ impl Turn<'_> {
             let sources = [a.memory.view(), b.memory.view()];
             let graph = self.gpu.device.record(|queue| {
                 steps.iter().try_for_each(|work| work.enqueue(queue, &kernels, out.memory.view_mut(), sources))
-            })?;
+            });
+            let graph = match graph {
+                // AMD cannot record every copy that involves a peer.
+                Err(error) if error.kind() == ErrorKind::Unsupported && self.program.gpus.len() > 1 => return Ok(()),
+                graph => graph?,
+            };
             Recording { graph, slots: self.slots, models: [&*out, &a, &b].map(|slot| slot.model.clone()), steps }
         };
         *self.gpu.graphs[self.random.usize(..GRAPHS)].write().unwrap() = Some(recording);
