@@ -10,6 +10,7 @@ mod managed;
 mod pool;
 mod staging;
 mod transfer;
+mod uncached;
 mod view;
 
 pub use buffer::{Buffer, residence};

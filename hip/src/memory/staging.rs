@@ -11,6 +11,7 @@ use std::{mem, ptr, thread};
 
 use hip_sys::{hipEventDisableTiming, hipHostMallocPortable, hipMemcpyKind, hipStream_t, ihipStream_t};
 
+use super::uncached;
 use crate::driver::{Context, Raw, call, lock, output};
 use crate::order::RawEvent;
 use crate::{Device, Platform, Result};
@@ -234,7 +235,7 @@ impl StagedCopy<'_> {
         unsafe {
             call!(self.context.enter()?, hipEventSynchronize(slot.moved.raw()))?;
             if self.kind == hipMemcpyKind::hipMemcpyDeviceToHost {
-                ptr::copy_nonoverlapping(slot.address.cast::<u8>(), piece.to.cast(), piece.bytes);
+                uncached::copy(slot.address.cast::<u8>(), piece.to.cast(), piece.bytes);
             }
         }
         Ok(())
