@@ -12,6 +12,7 @@ use once_cell::sync::OnceCell;
 
 use super::comgr::Comgr;
 use super::job::{Job, Output};
+use super::turns::Turns;
 use crate::{Error, ErrorKind, Result};
 
 pub struct Compiler {
@@ -20,6 +21,7 @@ pub struct Compiler {
     name: String,
     identity: String,
     comgr: Option<Comgr>,
+    turns: Option<Turns>,
 }
 
 impl Compiler {
@@ -48,7 +50,8 @@ impl Compiler {
         let comgr = Comgr::of(&rtc, runtime, version).map_err(missing)?;
         let name = format!("hipRTC {}.{}", version.major, version.minor);
         let identity = format!("{version} {} {}", fingerprint(rtc.path()), fingerprint(comgr.path()));
-        Ok(Self { table: rtc.rtc_table(), name, identity, comgr: Some(comgr) })
+        let turns = (version.major < 6).then(|| Turns::after_the_runtimes_own(&runtime.table()));
+        Ok(Self { table: rtc.rtc_table(), name, identity, comgr: Some(comgr), turns })
     }
 
     #[cfg(feature = "nvidia")]
@@ -56,7 +59,7 @@ impl Compiler {
         let missing = |error| Error::from(error).about("compiling at run time needs NVRTC, from the CUDA toolkit");
         let table = hip_nvidia::rtc_table().map_err(missing)?;
         let identity = fingerprint(hip_nvidia::rtc_library().map_err(missing)?.path());
-        Ok(Self { table, name: "NVRTC".into(), identity, comgr: None })
+        Ok(Self { table, name: "NVRTC".into(), identity, comgr: None, turns: None })
     }
 
     #[cfg(not(feature = "nvidia"))]
@@ -91,6 +94,7 @@ impl Compiler {
         let is_repeat =
             |text: &str| self.comgr.is_some() && names.iter().any(|name| text.strip_prefix('&') == Some(name));
 
+        let _turn = self.turns.as_ref().map(Turns::take);
         let table = &self.table;
         let mut handle = null_mut();
         // SAFETY: all are C strings, none of them empty, and there are as many paths as headers.

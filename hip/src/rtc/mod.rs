@@ -25,6 +25,7 @@ mod includes;
 mod job;
 mod options;
 mod program;
+mod turns;
 
 pub use cache::Cache;
 pub use program::{Compiled, Program};

@@ -27,7 +27,7 @@ fn library_folder(release: &str) -> PathBuf {
 }
 
 /// A process holds one runtime, so the calling test runs again in another, where only this `case` of it is reached.
-fn on_rocm(release: &str, devices: &str, variables: &[(&str, &str)], case: impl FnOnce(&Runtime)) {
+pub fn on_rocm(release: &str, devices: &str, variables: &[(&str, &str)], case: impl FnOnce(&Runtime)) {
     let name = format!("{release} {devices} {variables:?}");
     let passed = format!("passed {name}");
     if let Ok(wanted) = env::var(CASE) {

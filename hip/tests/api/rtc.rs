@@ -200,6 +200,26 @@ fn hiprtc_6_3() {
     with_runtime(tools().join("rocm-6.3.3/lib"), || hiprtc_suite(Some("gfx950")));
 }
 
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[ignore = "needs HIP 5.2.3"]
+fn on_hip_5_threads_compile_in_turns_and_the_runtime_has_nothing_left_to_compile() {
+    let log = concat!(env!("CARGO_TARGET_TMPDIR"), "/comgr.log");
+    let variables = [("AMD_COMGR_EMIT_VERBOSE_LOGS", "1"), ("AMD_COMGR_REDIRECT_LOGS", log)];
+    crate::choosing_on_rocm::on_rocm("5.2.3", "gfx803,gfx1030", &variables, |runtime| {
+        thread::scope(|scope| {
+            for device in runtime.devices() {
+                scope.spawn(|| uncached(KERNEL).compile(device.target()).unwrap());
+            }
+        });
+        fs::remove_file(log).unwrap();
+        for stream in runtime.devices().iter().map(|device| device.stream().unwrap()) {
+            assert_eq!(stream.download(&stream.zeros::<u32>(4).unwrap()).unwrap(), [0; 4]);
+        }
+        assert!(!Path::new(log).exists(), "comgr ran again");
+    });
+}
+
 #[cfg(feature = "nvidia")]
 fn load_nvrtc() {
     let path = tools().join("nvrtc/nvidia/cu13/lib/libnvrtc.so.13");
