@@ -1,12 +1,16 @@
 //! Reads the little of an object's debug information that signatures need.
 
 use std::collections::HashMap;
+use std::iter::successors;
 
 use gimli::{AttributeValue, DwAt, DwAte, DwTag, EndianSlice, LittleEndian};
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection};
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
+
+/// How deep types may nest. Damaged information can define a type by itself.
+pub(super) const MOST_LEVELS: usize = 128;
 
 /// The place of an [`Entry`] in its section.
 pub(super) type Id = usize;
@@ -63,6 +67,10 @@ impl DebugInfo {
                 info.entries.insert(id, Entry::read(unit.unit_ref(&dwarf), raw));
             }
         }
+        let type_of = |entry: &&Entry| info.entry(entry.of_type?);
+        if info.entries.values().any(|entry| successors(Some(entry), type_of).nth(MOST_LEVELS).is_some()) {
+            return Err(format!("one is more than {MOST_LEVELS} levels deep").into());
+        }
         for id in defined {
             let symbol = info.inherited(id, |entry| entry.symbol.as_ref());
             if let Some(symbol) = symbol.or_else(|| info.inherited(id, |entry| entry.name.as_ref())) {
@@ -86,13 +94,16 @@ impl DebugInfo {
 
     /// An attribute of an entry, or else of the declarations that it completes.
     pub fn inherited<'a, T>(&'a self, id: Id, attribute: impl Fn(&'a Entry) -> Option<T>) -> Option<T> {
-        std::iter::successors(self.entry(id), |entry| self.entry(entry.origin?)).take(3).find_map(attribute)
+        successors(self.entry(id), |entry| self.entry(entry.origin?)).take(3).find_map(attribute)
     }
 }
 
 impl Entry {
     fn read<'a>(unit: gimli::UnitRef<Reader<'a>>, raw: &gimli::DebuggingInformationEntry<Reader<'a>>) -> Self {
-        let text = |name: DwAt| Some(unit.attr_string(raw.attr_value(name)?).ok()?.to_string_lossy().into_owned());
+        // Names go into comments, which a line end would close.
+        let text = |name: DwAt| {
+            Some(unit.attr_string(raw.attr_value(name)?).ok()?.to_string_lossy().replace(char::is_control, " "))
+        };
         let number = |name: DwAt| raw.attr(name)?.udata_value();
         let reference = |name: DwAt| match raw.attr_value(name)? {
             AttributeValue::UnitRef(offset) => Some(offset.to_unit_section_offset(&unit.header).0),
@@ -114,7 +125,7 @@ impl Entry {
             of_type: reference(gimli::DW_AT_type),
             origin: reference(gimli::DW_AT_abstract_origin).or_else(|| reference(gimli::DW_AT_specification)),
             size: number(gimli::DW_AT_byte_size),
-            alignment: number(gimli::DW_AT_alignment),
+            alignment: number(gimli::DW_AT_alignment).filter(|bytes| bytes.is_power_of_two()),
             offset: number(gimli::DW_AT_data_member_location).or_else(offset_program),
             count: number(gimli::DW_AT_count).or_else(|| number(gimli::DW_AT_upper_bound)?.checked_add(1)),
             value: match raw.attr_value(gimli::DW_AT_const_value) {

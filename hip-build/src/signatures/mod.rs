@@ -62,13 +62,13 @@ pub(crate) fn generate(
         let info = elf.map_err(Box::from).and_then(|elf| DebugInfo::read(&elf));
         for symbol in new {
             let mut trial = definitions.clone();
-            let found = info
-                .as_ref()
-                .ok()
-                .and_then(|info| read(Mapper { info, chosen: &build.rust_types, definitions: &mut trial }, symbol));
+            let found =
+                info.as_ref().ok().and_then(|info| read(Mapper::new(info, &build.rust_types, &mut trial), symbol));
             let mut kernel = found.unwrap_or_else(|| {
                 let problem = match &info {
-                    Err(error) if compiled.contains(&target) => format!("its types cannot be read: {error}"),
+                    Err(error) if compiled.contains(&target) || !target.is_ptx() => {
+                        format!("its types cannot be read: {error}")
+                    }
                     _ => format!("the object for {target} has no debug information on it"),
                 };
                 Kernel { name: symbol.into(), parameters: Err(problem) }

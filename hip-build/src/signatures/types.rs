@@ -1,12 +1,16 @@
 //! Maps the C++ type of a kernel's parameter to a Rust type with the same bytes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use gimli::constants as dw;
 
 use super::definitions::{Definitions, Field, Shape};
-use super::dwarf::{DebugInfo, Entry, Id};
+use super::dwarf::{DebugInfo, Entry, Id, MOST_LEVELS};
 use super::names::unmangled;
+
+/// For one kernel. A few lines of C++ can double the count at each level.
+const MOST_PARTS: usize = 100_000;
+const MOST_BYTES: u64 = 1 << 40;
 
 /// Says what a type is or holds that Rust cannot stand for, as in "a union".
 type Mapped<T> = Result<T, String>;
@@ -29,7 +33,11 @@ impl Type {
     }
 
     fn array(self, count: u64) -> Self {
-        Self { rust: format!("[{}; {count}]", self.rust), size: self.size * count, alignment: self.alignment }
+        Self {
+            rust: format!("[{}; {count}]", self.rust),
+            size: self.size.saturating_mul(count),
+            alignment: self.alignment,
+        }
     }
 }
 
@@ -45,11 +53,17 @@ struct Bare<'a> {
 pub(super) struct Mapper<'a> {
     pub info: &'a DebugInfo,
     /// Rust types that the user chose, by C++ name.
-    pub chosen: &'a BTreeMap<String, String>,
-    pub definitions: &'a mut Definitions,
+    chosen: &'a BTreeMap<String, String>,
+    definitions: &'a mut Definitions,
+    level: usize,
+    parts: usize,
 }
 
 impl<'a> Mapper<'a> {
+    pub fn new(info: &'a DebugInfo, chosen: &'a BTreeMap<String, String>, definitions: &'a mut Definitions) -> Self {
+        Self { info, chosen, definitions, level: 0, parts: 0 }
+    }
+
     pub fn parameter(&mut self, id: Option<Id>) -> Mapped<Type> {
         let bare = self.bare(id);
         match bare.entry {
@@ -98,6 +112,20 @@ impl<'a> Mapper<'a> {
 
     /// A type for which every bit pattern is a value, as memory that a kernel writes needs.
     fn data(&mut self, bare: &Bare) -> Mapped<Type> {
+        if self.level == MOST_LEVELS {
+            return Err(format!("a type more than {MOST_LEVELS} levels deep"));
+        }
+        if self.parts == MOST_PARTS {
+            return Err(format!("more than {MOST_PARTS} parts in all"));
+        }
+        self.parts += 1;
+        self.level += 1;
+        let mapped = self.data_by_kind(bare);
+        self.level -= 1;
+        Some(mapped?).filter(|ty| ty.size <= MOST_BYTES).ok_or("a type of more than 1 TiB".into())
+    }
+
+    fn data_by_kind(&mut self, bare: &Bare) -> Mapped<Type> {
         let entry = bare.entry.ok_or("`void`")?;
         let size = entry.size.unwrap_or(0);
         if let Some(known) = bare.names.iter().find_map(|name| well_known(name, size).filter(|ty| ty.size == size)) {
@@ -135,8 +163,10 @@ impl<'a> Mapper<'a> {
     }
 
     fn enumeration(&mut self, entry: &Entry, name: &str) -> Mapped<Type> {
-        let size =
-            entry.size.filter(|size| (1..=8).contains(size)).ok_or_else(|| format!("`{name}`, of no known size"))?;
+        let size = entry
+            .size
+            .filter(|size| [1, 2, 4, 8].contains(size))
+            .ok_or_else(|| format!("`{name}`, of no known size"))?;
         let values: Vec<_> = self
             .info
             .children(entry)
@@ -160,7 +190,7 @@ impl<'a> Mapper<'a> {
         if entry.copies_by_constructor {
             return Err("is not trivially copyable".into());
         }
-        let mut members: Vec<_> = self.stored_members(entry).collect();
+        let mut members: Vec<_> = self.info.children(entry).filter(|part| self.is_stored(part)).collect();
         members.sort_by_key(|member| member.offset);
         let (mut fields, mut end, mut alignment) = (Vec::new(), 0, 1);
         for member in members {
@@ -169,13 +199,13 @@ impl<'a> Mapper<'a> {
             }
             let ty = self.data_at(member.of_type).map_err(|what| format!("holds {what}"))?;
             let offset = member.offset.ok_or("has a virtual base")?;
-            if offset < end || offset + ty.size > size {
+            if offset < end || offset.saturating_add(ty.size) > size {
                 return Err("has members that overlap".into());
             }
             if offset % ty.alignment != 0 || size % ty.alignment != 0 {
                 return Err("is packed".into());
             }
-            (end, alignment) = (offset + ty.size, alignment.max(ty.alignment));
+            (end, alignment) = (offset.saturating_add(ty.size), alignment.max(ty.alignment));
             let unnamed = if member.tag == dw::DW_TAG_inheritance { "base" } else { "unnamed" };
             let name = member.name.as_deref().map(|name| if name.starts_with("__b_") { "base" } else { name });
             fields.push(Field { name: name.unwrap_or(unnamed).into(), rust: ty.rust, offset, size: ty.size });
@@ -185,20 +215,20 @@ impl<'a> Mapper<'a> {
         Ok(Type { rust, size, alignment: raised.unwrap_or(alignment) })
     }
 
-    /// Leaves out static members and empty bases.
-    fn stored_members<'e>(&self, entry: &'e Entry) -> impl Iterator<Item = &'e Entry> + use<'e>
-    where
-        'a: 'e,
-    {
-        let stored = self.info.children(entry).filter(|part| match part.tag {
-            dw::DW_TAG_member => !part.is_declaration,
-            dw::DW_TAG_inheritance => {
-                let base = self.bare(part.of_type).entry;
-                base.is_none_or(|base| base.is_declaration || self.stored_members(base).next().is_some())
+    /// Whether a part of a struct takes room in it, as static members and empty bases do not.
+    fn is_stored(&self, part: &Entry) -> bool {
+        let (mut pending, mut seen) = (vec![part], HashSet::new());
+        while let Some(part) = pending.pop() {
+            match part.tag {
+                dw::DW_TAG_member if !part.is_declaration => return true,
+                dw::DW_TAG_inheritance if seen.insert(part.of_type) => match self.bare(part.of_type).entry {
+                    Some(base) if !base.is_declaration => pending.extend(self.info.children(base)),
+                    _ => return true,
+                },
+                _ => {}
             }
-            _ => false,
-        });
-        stored.collect::<Vec<_>>().into_iter()
+        }
+        false
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod committed;
 mod compilers;
+mod debug_info;
 mod outside;
 mod settings;
 mod signatures;
