@@ -66,7 +66,7 @@ impl<M> Matrix<M> {
         } else {
             return Ok(());
         };
-        let message = format_args!("{name} is {rows} x {columns} with a stride of {stride}: {fault}");
+        let message = format!("{name} is {rows} x {columns} with a stride of {stride}: {fault}");
         Err(Error::new(ErrorKind::InvalidInput, message))
     }
 }

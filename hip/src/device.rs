@@ -126,7 +126,7 @@ impl Device {
             return Ok(());
         }
         if !self.can_access_peer(peer)? {
-            let message = format_args!("it cannot reach the memory of device {}", peer.index());
+            let message = format!("it cannot reach the memory of device {}", peer.index());
             return Err(self.context().error(ErrorKind::Unsupported, message));
         }
         // SAFETY: the call takes only numbers.

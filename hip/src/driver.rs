@@ -196,7 +196,7 @@ impl Context {
     /// Refuses what AMD's runtime gets wrong before this release.
     pub fn require(&self, what: &str, major: u32, minor: u32) -> Result<()> {
         if self.driver.predates(major, minor) {
-            let message = format_args!("{what} needs HIP {major}.{minor}, and this is {}", self.driver.version);
+            let message = format!("{what} needs HIP {major}.{minor}, and this is {}", self.driver.version);
             return Err(self.error(ErrorKind::Unsupported, message));
         }
         Ok(())

@@ -162,7 +162,7 @@ impl Queue {
             return Ok(());
         }
         foreign.reachable_from(&self.device)?;
-        let message = format_args!(
+        let message = format!(
             "on AMD, a graph cannot fill memory that device {} allocated, and can copy it only to or from its own \
              device's memory",
             foreign.device.index()
