@@ -122,7 +122,10 @@ impl<'a> Mapper<'a> {
         self.level += 1;
         let mapped = self.data_by_kind(bare);
         self.level -= 1;
-        Some(mapped?).filter(|ty| ty.size <= MOST_BYTES).ok_or("a type of more than 1 TiB".into())
+        match mapped {
+            Ok(ty) if ty.size > MOST_BYTES => Err("a type of more than 1 TiB".into()),
+            other => other,
+        }
     }
 
     fn data_by_kind(&mut self, bare: &Bare) -> Mapped<Type> {
@@ -199,13 +202,14 @@ impl<'a> Mapper<'a> {
             }
             let ty = self.data_at(member.of_type).map_err(|what| format!("holds {what}"))?;
             let offset = member.offset.ok_or("has a virtual base")?;
-            if offset < end || offset.saturating_add(ty.size) > size {
+            let member_end = offset.saturating_add(ty.size);
+            if offset < end || member_end > size {
                 return Err("has members that overlap".into());
             }
             if offset % ty.alignment != 0 || size % ty.alignment != 0 {
                 return Err("is packed".into());
             }
-            (end, alignment) = (offset.saturating_add(ty.size), alignment.max(ty.alignment));
+            (end, alignment) = (member_end, alignment.max(ty.alignment));
             let unnamed = if member.tag == dw::DW_TAG_inheritance { "base" } else { "unnamed" };
             let name = member.name.as_deref().map(|name| if name.starts_with("__b_") { "base" } else { name });
             fields.push(Field { name: name.unwrap_or(unnamed).into(), rust: ty.rust, offset, size: ty.size });
