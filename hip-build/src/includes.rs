@@ -57,7 +57,7 @@ pub(crate) fn by_scanning(options: &Options, package: &Path) -> Scanned {
     found
 }
 
-fn header_names(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn header_names(text: &str) -> impl Iterator<Item = &str> {
     let quoted = text.split('"').skip(1).step_by(2);
     quoted.chain(text.split('<').skip(1).filter_map(|rest| Some(rest.split_once('>')?.0)))
 }
