@@ -9,15 +9,23 @@ use std::ptr;
 /// Both ends hold `bytes`, and do not overlap.
 #[cfg(target_arch = "x86_64")]
 pub(super) unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize) {
-    use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+    use std::arch::x86_64::{__m128i, _MM_HINT_T1, _mm_prefetch, _mm_sfence, _mm_stream_si128};
 
-    const STEP: usize = size_of::<__m128i>();
-    let start = to.align_offset(STEP).min(bytes);
-    let end = bytes - (bytes - start) % STEP;
-    // SAFETY: every offset is within `bytes`. The streaming stores are aligned, and fenced before any other access.
+    type Line = [__m128i; 4];
+    const LINE: usize = size_of::<Line>();
+    /// The CPU's own prefetcher stops at the end of each page.
+    const AHEAD: usize = 8 << 10;
+
+    let start = to.align_offset(LINE).min(bytes);
+    let end = bytes - (bytes - start) % LINE;
+    // SAFETY: every access is within `bytes`, and a prefetch is none. The streaming stores are aligned, and fenced
+    // before any other access.
     unsafe {
-        for offset in (start..end).step_by(STEP) {
-            _mm_stream_si128(to.add(offset).cast(), _mm_loadu_si128(from.add(offset).cast()));
+        for offset in (start..end).step_by(LINE) {
+            _mm_prefetch::<_MM_HINT_T1>(from.wrapping_add(offset + AHEAD).cast());
+            for (index, part) in from.add(offset).cast::<Line>().read_unaligned().into_iter().enumerate() {
+                _mm_stream_si128(to.add(offset).cast::<__m128i>().add(index), part);
+            }
         }
         _mm_sfence();
         ptr::copy_nonoverlapping(from, to, start);
@@ -32,12 +40,12 @@ pub(super) use ptr::copy_nonoverlapping as copy;
 mod tests {
     #[test]
     fn it_copies_just_its_bytes_at_every_alignment() {
-        let source = Vec::from_iter(1..=100u8);
-        for (from, to) in (0..16).flat_map(|from| (0..16).map(move |to| (from, to))) {
-            for bytes in 0..=64 {
-                let (mut seen, mut expected) = ([0; 100], [0; 100]);
+        let source = Vec::from_iter(1..=255u8);
+        for (from, to) in (0..16).flat_map(|from| (0..64).map(move |to| (from, to))) {
+            for bytes in 0..=192 {
+                let (mut seen, mut expected) = ([0; 255], [0; 255]);
                 expected[to..][..bytes].copy_from_slice(&source[from..][..bytes]);
-                // SAFETY: both ends hold at least 85 bytes.
+                // SAFETY: both ends hold at least 192 bytes.
                 unsafe { super::copy(source[from..].as_ptr(), seen[to..].as_mut_ptr(), bytes) };
                 assert_eq!(seen, expected, "{bytes} bytes from {from} to {to}");
             }
