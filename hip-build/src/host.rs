@@ -1,6 +1,5 @@
 //! The machine that builds: its variables, folders and programs.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
@@ -8,8 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
+use crate::disk::{Disk, RealDisk};
+
 pub(crate) struct Host {
     pub windows: bool,
+    pub disk: Box<dyn Disk>,
     /// Where `/usr` and `/opt` are.
     root: PathBuf,
     overrides: BTreeMap<String, OsString>,
@@ -19,7 +21,14 @@ pub(crate) struct Host {
 
 impl Host {
     pub fn new(overrides: BTreeMap<String, OsString>) -> Self {
-        Self { windows: cfg!(windows), root: "/".into(), overrides, inherits: true, consulted: Mutex::default() }
+        Self {
+            windows: cfg!(windows),
+            disk: Box::new(RealDisk),
+            root: "/".into(),
+            overrides,
+            inherits: true,
+            consulted: Mutex::default(),
+        }
     }
 
     /// A machine that has only the files under `root`, and only these variables, in which `~` stands for `root`.
@@ -27,7 +36,7 @@ impl Host {
     pub fn fake(root: &Path, windows: bool, variables: &[(&str, &str)]) -> Self {
         let placed = |value: &str| value.replace('~', &root.to_string_lossy()).into();
         let overrides = variables.iter().map(|&(name, value)| (name.into(), placed(value))).collect();
-        Self { windows, root: root.into(), overrides, inherits: false, consulted: Mutex::default() }
+        Self { windows, root: root.into(), inherits: false, ..Self::new(overrides) }
     }
 
     /// A variable whose change should start the build again. An empty one counts as unset.
@@ -58,23 +67,24 @@ impl Host {
     }
 
     pub fn system(&self, pattern: &str) -> Vec<PathBuf> {
-        expand(&self.root, pattern)
+        self.disk.expand(&self.root, pattern)
     }
 
     pub fn program_files(&self, pattern: &str) -> Vec<PathBuf> {
-        expand(Path::new(&self.variable("ProgramFiles").unwrap_or(r"C:\Program Files".into())), pattern)
+        self.disk.expand(Path::new(&self.variable("ProgramFiles").unwrap_or(r"C:\Program Files".into())), pattern)
     }
 
     /// The files in `folder` that are the program `pattern`.
     pub fn programs(&self, folder: &Path, pattern: &str) -> Vec<PathBuf> {
         let endings: &[&str] = if self.windows { &[".exe", ".bat"] } else { &[""] };
-        let paths = endings.iter().flat_map(|ending| expand(folder, &format!("{pattern}{ending}")));
-        paths.filter(|path| path.is_file()).collect()
+        let paths = endings.iter().flat_map(|ending| self.disk.expand(folder, &format!("{pattern}{ending}")));
+        paths.filter(|path| self.disk.is_file(path)).collect()
     }
 
     /// Takes a bare name to be on `PATH`, as a shell does.
     pub fn locate(&self, program: &Path, base: &Path) -> PathBuf {
-        let name = program.to_str().filter(|_| program.components().count() == 1 && !base.join(program).is_file());
+        let name =
+            program.to_str().filter(|_| program.components().count() == 1 && !self.disk.is_file(&base.join(program)));
         let name = name.map(|name| name.trim_end_matches(".exe"));
         let on_path =
             name.and_then(|name| self.search_path("PATH").iter().find_map(|dir| self.programs(dir, name).pop()));
@@ -98,27 +108,6 @@ pub(crate) fn run(command: &mut Command) -> Result<String, String> {
         false if text.is_empty() => Err(format!("it ended with {}", output.status)),
         false => Err(text),
     }
-}
-
-/// The paths under `base` that fit `pattern`. In each of its parts, one `#` stands for a version and one `*` for any
-/// text; matches come newest first. A part with neither is kept whether it exists or not.
-pub(crate) fn expand(base: &Path, pattern: &str) -> Vec<PathBuf> {
-    pattern
-        .split('/')
-        .fold(vec![base.into()], |folders, part| folders.iter().flat_map(|dir| matches(dir, part)).collect())
-}
-
-fn matches(folder: &Path, part: &str) -> Vec<PathBuf> {
-    let Some((before, after)) = part.split_once(['#', '*']) else { return vec![folder.join(part)] };
-    let fits = |name: &String| {
-        let middle = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
-        let is_version = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || "._".contains(c));
-        middle.is_some_and(|middle| part.contains('*') || is_version(middle))
-    };
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(fits).collect();
-    names.sort_by_key(|name| (Reverse(numbers(name)), name.clone()));
-    names.iter().map(|name| folder.join(name)).collect()
 }
 
 /// The numbers in a text, which order versions rightly: 7.10 comes after 7.9.

@@ -36,6 +36,7 @@
 mod amd;
 mod builder;
 mod compile;
+mod disk;
 mod error;
 mod headers;
 mod host;

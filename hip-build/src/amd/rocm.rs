@@ -7,7 +7,7 @@ use hip_object::Target;
 
 use super::search::{named_prefixes, usual_prefixes};
 use super::{Clang, processor};
-use crate::host::{Host, expand, numbers, without_repeats};
+use crate::host::{Host, numbers, without_repeats};
 
 #[derive(Clone, Debug)]
 pub(super) struct Rocm {
@@ -50,7 +50,9 @@ impl Rocm {
             "lib64/clang/#/amdgcn/bitcode",
             "lib/llvm/lib/clang/#/lib/amdgcn/bitcode",
         ];
-        searched.extend(prefixes.iter().flat_map(|prefix| layouts.iter().flat_map(|layout| expand(prefix, layout))));
+        searched.extend(
+            prefixes.iter().flat_map(|prefix| layouts.iter().flat_map(|layout| host.disk.expand(prefix, layout))),
+        );
         let searched = without_repeats(searched);
         let libraries: Vec<_> = searched.iter().filter(|folder| folder.join("ocml.bc").is_file()).cloned().collect();
 

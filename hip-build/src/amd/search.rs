@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::host::{Host, expand, without_repeats};
+use crate::host::{Host, without_repeats};
 
 /// The folders to try, in order.
 pub(crate) fn folders(host: &Host) -> Vec<PathBuf> {
     let within = |prefix: &PathBuf| {
         let layouts = ["bin", "llvm/bin", "lib/llvm/bin"].into_iter().chain(host.windows.then_some("Library/bin"));
-        layouts.flat_map(|layout| expand(prefix, layout)).collect::<Vec<_>>()
+        layouts.flat_map(|layout| host.disk.expand(prefix, layout)).collect::<Vec<_>>()
     };
     let mut folders = Vec::from_iter(host.path_setting("HIP_CLANG_PATH"));
     folders.extend(named_prefixes(host).iter().chain(&host.path_setting("CONDA_PREFIX")).flat_map(within));
@@ -49,7 +49,7 @@ pub(super) fn first_usable<T>(
         searched.push(folder.display().to_string());
         for names in [&["amdclang++"][..], &["hipcc"], &["clang++", "clang", "clang++-#", "clang-#"]] {
             let paths = names.iter().flat_map(|name| host.programs(&folder, name));
-            let untried = paths.filter(|path| tried.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+            let untried = paths.filter(|path| tried.insert(host.disk.identity(path)));
             let usable = untried.filter_map(|path| {
                 let passed_over =
                     |problem: String| searched.push(format!("  passed over {}: {problem}", path.display()));
@@ -67,18 +67,20 @@ pub(super) fn first_usable<T>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::{numbers, tree};
+    use crate::host::numbers;
 
     /// Each compiler has the version in its name, or 15. One in a folder called `broken` does not work.
     fn search(files: &[&str], windows: bool, variables: &[(&str, &str)]) -> String {
-        let root = tree(files);
+        let root = Path::new(if cfg!(windows) { r"C:\machine" } else { "/machine" });
+        let mut host = Host::fake(root, windows, variables);
+        host.disk = Box::new(Vec::from_iter(files.iter().map(|file| root.join(file))));
         let probe = |path: &Path| {
-            let name = path.strip_prefix(root.path()).unwrap().to_string_lossy().replace('\\', "/");
+            let name = path.strip_prefix(root).unwrap().to_string_lossy().replace('\\', "/");
             if name.contains("broken") { Err("it has no linker".into()) } else { Ok(name) }
         };
         let version = |name: &String| vec![numbers(name.rsplit('/').next().unwrap()).pop().unwrap_or(15)];
-        let found = first_usable(&Host::fake(root.path(), windows, variables), probe, version);
-        found.unwrap_or_else(|error| error.to_string().replace(&*root.path().to_string_lossy(), "~").replace('\\', "/"))
+        let found = first_usable(&host, probe, version);
+        found.unwrap_or_else(|error| error.to_string().replace(&*root.to_string_lossy(), "~").replace('\\', "/"))
     }
 
     #[test]

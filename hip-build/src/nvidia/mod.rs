@@ -12,7 +12,7 @@ use hip_object::Target;
 use self::nvrtc::Nvrtc;
 use crate::compile::{Compiler, Job, Output};
 use crate::error::{Error, Result};
-use crate::host::{Host, expand, without_repeats};
+use crate::host::{Host, without_repeats};
 use crate::inputs::Places;
 use crate::{Build, Headers, includes};
 
@@ -119,7 +119,7 @@ impl Compiler for NvidiaCompiler {
 
 fn folders(host: &Host) -> Vec<PathBuf> {
     let layouts: &[&str] = if host.windows { &["bin", "bin/x64", "bin/x86_64"] } else { &["bin", "lib64", "lib"] };
-    let within = |prefix: PathBuf| layouts.iter().flat_map(move |layout| expand(&prefix, layout));
+    let within = |prefix: PathBuf| layouts.iter().flat_map(move |layout| host.disk.expand(&prefix, layout));
     let named = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"].into_iter().filter_map(|name| host.path_setting(name));
     let mut folders: Vec<_> = named.flat_map(within).chain(host.search_path("PATH")).collect();
     if host.windows {
@@ -133,8 +133,11 @@ fn folders(host: &Host) -> Vec<PathBuf> {
 }
 
 fn candidates(host: &Host, folder: &Path) -> Vec<PathBuf> {
-    [host.programs(folder, "nvcc"), expand(folder, if host.windows { "nvrtc64_#.dll" } else { "libnvrtc.so.#" })]
-        .concat()
+    [
+        host.programs(folder, "nvcc"),
+        host.disk.expand(folder, if host.windows { "nvrtc64_#.dll" } else { "libnvrtc.so.#" }),
+    ]
+    .concat()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::{env, fmt, fs, ptr};
 use libloading::{Library, Symbol};
 
 use crate::compile::Job;
-use crate::host::expand;
+use crate::disk::{Disk, RealDisk};
 use crate::includes::Scanned;
 use crate::{Headers, headers};
 
@@ -51,7 +51,7 @@ impl Nvrtc {
         // NVRTC asks for these by name alone, which finds them outside the loader's path only once they are loaded.
         let folder = path.parent().unwrap_or(path);
         for builtins in
-            ["libnvrtc-builtins.so.#", "nvrtc-builtins64_#.dll"].iter().flat_map(|name| expand(folder, name))
+            ["libnvrtc-builtins.so.#", "nvrtc-builtins64_#.dll"].iter().flat_map(|name| RealDisk.expand(folder, name))
         {
             open(&builtins)?;
         }
