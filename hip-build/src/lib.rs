@@ -40,7 +40,6 @@ mod disk;
 mod error;
 mod headers;
 mod host;
-mod includes;
 mod inputs;
 mod native;
 mod nvidia;

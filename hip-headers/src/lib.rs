@@ -6,6 +6,10 @@
 //! assert!(hip_headers::HIP.iter().any(|(path, _)| *path == "hip/hip_runtime.h"));
 //! ```
 
+// Public for `hip` and `hip-build`, which name this crate's exact version. It is no part of the stable API.
+#[doc(hidden)]
+pub mod includes;
+
 macro_rules! bundle {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../include/", $path)))),*] };
 }

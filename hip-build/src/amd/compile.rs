@@ -9,11 +9,11 @@ use std::process::Command;
 use hip_object::Target;
 
 use super::rocm::RocmHeaders;
-use super::{AmdCompiler, processor};
+use super::{AmdCompiler, processor, rule};
 use crate::compile::{Compiler, Job, Output};
 use crate::error::{Error, Result, list};
 use crate::host::{numbers, run};
-use crate::{Headers, headers, includes};
+use crate::{Headers, headers};
 
 /// gfx803 code that keeps to the SGPR count of gfx802, and is safe to replay on gfx801 and gfx810.
 const GFX8_FEATURES: [&str; 2] = ["+sgpr-init-bug", "+xnack-support"];
@@ -64,7 +64,7 @@ impl Compiler for AmdCompiler {
         let log: Vec<_> = log.lines().filter(|line| !line.contains(" generated when compiling for ")).collect();
         Ok(Output {
             bytes: fs::read(&object).map_err(Error::io(&object))?,
-            inputs: includes::from_rule(&String::from_utf8_lossy(&rule)),
+            inputs: rule::prerequisites(&String::from_utf8_lossy(&rule)),
             log: log.join("\n"),
         })
     }

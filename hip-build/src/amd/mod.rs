@@ -2,6 +2,7 @@
 
 mod compile;
 mod rocm;
+mod rule;
 mod search;
 
 use std::collections::BTreeSet;

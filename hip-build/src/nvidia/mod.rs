@@ -2,6 +2,7 @@
 
 mod nvcc;
 mod nvrtc;
+mod scan;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -14,7 +15,7 @@ use crate::compile::{Compiler, Job, Output};
 use crate::error::{Error, Result};
 use crate::host::{Host, without_repeats};
 use crate::inputs::Places;
-use crate::{Build, Headers, includes};
+use crate::{Build, Headers};
 
 /// An nvcc or an NVRTC library.
 #[derive(Clone, Debug)]
@@ -106,7 +107,7 @@ impl Compiler for NvidiaCompiler {
             flags.push("-std=c++17".into());
         }
         flags.extend(job.describe.then(|| "-G".into()));
-        let inputs = includes::by_scanning(&job.options, &job.places.package);
+        let inputs = scan::inputs(&job.options, &job.places.package);
         let outcome = match &self.nvrtc {
             Some(nvrtc) => nvrtc.compile(job, &inputs, flags, is_ptx),
             None => nvcc::compile(&self.path, job, flags, is_ptx),

@@ -1,13 +1,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs, ptr};
+use std::{env, fmt, ptr};
 
 use libloading::{Library, Symbol};
 
+use super::scan::Inputs;
 use crate::compile::Job;
 use crate::disk::{Disk, RealDisk};
-use crate::includes::Scanned;
 use crate::{Headers, headers};
 
 type Program = *mut c_void;
@@ -78,7 +78,7 @@ impl Nvrtc {
     pub fn compile(
         &self,
         job: &Job,
-        inputs: &Scanned,
+        inputs: &Inputs,
         mut flags: Vec<String>,
         is_ptx: bool,
     ) -> Result<(Vec<u8>, String), String> {
@@ -101,11 +101,11 @@ impl Nvrtc {
         // NVRTC stumbles over a byte order mark, so it gets such files from memory. It looks there by the name as it is
         // written, which therefore must not mean another file too.
         let mut headers = BTreeMap::new();
-        for (file, names) in inputs {
-            let bytes = fs::read(file).unwrap_or_default();
-            let Some(text) = bytes.strip_prefix("\u{feff}".as_bytes()) else { continue };
-            let path = spell(&job.places.relative(file))?;
-            let own = names.iter().filter(|name| inputs.values().filter(|names| names.contains(*name)).count() == 1);
+        let meanings = |name| inputs.values().filter(|file| file.ways.iter().any(|way| way.1 == name)).count();
+        for (path, file) in inputs {
+            let Some(text) = file.bytes.strip_prefix("\u{feff}".as_bytes()) else { continue };
+            let path = spell(&job.places.relative(path))?;
+            let own = file.ways.iter().map(|(_, name)| name).filter(|name| meanings(name.as_str()) == 1);
             headers.extend(own.map(|name| (name.clone(), format!("#include \"{path}\"\n"))));
             headers.insert(path, String::from_utf8_lossy(text).into_owned());
         }

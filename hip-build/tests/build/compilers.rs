@@ -156,6 +156,35 @@ fn every_compiler_takes_several_sources_and_tells_what_they_include() {
     }
 }
 
+/// NVIDIA's compilers are not asked what they read, so each way to a header has to be foreseen.
+#[test]
+#[ignore = "needs NVRTC and nvcc"]
+fn a_header_is_watched_however_it_is_reached() {
+    for (source, flag, header) in [
+        ("#include <names.h>\n#include NAME", None, "kernels/n.h"),
+        ("#define TEXT(name) #name\n#include TEXT(bare.h)", None, "kernels/bare.h"),
+        ("#if 0\n#include <n.h>\n#endif\n#define N 1", None, "inc/n.h"),
+        ("#include <linked.h>\n#include \"linked.h\"", None, "kernels/n.h"),
+        ("#include NAME", Some("-DNAME=\"n.h\""), "inc/n.h"),
+        ("#include <n.h>", Some("--include-path=PACKAGE/more"), "more/n.h"),
+        ("", Some("--pre-include=n.h"), "inc/n.h"),
+    ] {
+        let package = Package::new(&format!("{source}\n__global__ void fill(int* x) {{ *x = N; }}"));
+        package.write("inc/names.h", "#define NAME \"n.h\"");
+        package.write("inc/linked.h", "#if __has_include(\"n.h\")\n#include \"n.h\"\n#endif");
+        std::os::unix::fs::symlink("../inc/linked.h", package.path("kernels/linked.h")).unwrap();
+        package.write(header, "#define N 1");
+        let mut build = package.build();
+        if let Some(flag) = flag {
+            build.flag(flag.replace("PACKAGE/", package.path("").to_str().unwrap()));
+        }
+        for with_compiler in [with_nvrtc, with_nvcc] {
+            let report = with_compiler(&mut build).include("inc").targets("sm_90").try_compile("k").unwrap();
+            assert!(report.watched.contains(&package.path(header)), "{source} {flag:?}");
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs clang"]
 fn output_is_the_same_in_any_folder_and_order() {

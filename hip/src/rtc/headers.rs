@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::includes;
+use hip_headers::includes;
+
 use crate::{Error, Result};
 
 /// Texts by their paths.

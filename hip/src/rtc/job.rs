@@ -5,12 +5,12 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use hip_headers::includes::Scan;
 use hip_object::Target;
 use sha2::{Digest, Sha256};
 
 use super::cache::Key;
 use super::headers::Headers;
-use super::includes::Search;
 use super::{Program, headers, options};
 use crate::{Error, Result};
 
@@ -105,8 +105,12 @@ impl Job {
     /// A hash of all that affects the output, or `None` if that cannot be known.
     pub fn key(&self, compiler: &str) -> Option<Key> {
         let texts = [&self.source].into_iter().chain(self.their_headers.values()).chain(&self.options);
-        let search = Search { folders: self.search_path.as_ref()?, hidden: &self.our_headers };
-        let files = search.files(texts.map(String::as_str))?;
+        let mut scan = Scan::new(self.search_path.as_ref()?, self.our_headers.keys().map(String::as_str).collect());
+        texts.clone().for_each(|text| scan.add_text(text));
+        let mut contents = texts.map(String::as_bytes).chain(scan.files.values().map(|file| &file.bytes[..]));
+        if !scan.computed.is_empty() || contents.any(reads_the_clock) {
+            return None;
+        }
 
         let mut hash = Sha256::new();
         let mut section = |parts: &mut dyn Iterator<Item = &[u8]>| {
@@ -121,9 +125,18 @@ impl Job {
         section(&mut self.name_expressions.iter().map(String::as_bytes));
         section(&mut self.headers().into_iter().flat_map(|(path, text)| [path.as_bytes(), text.as_bytes()]));
         section(&mut self.environment.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_encoded_bytes()]));
-        section(&mut files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_encoded_bytes(), bytes]));
+        for file in scan.files.values() {
+            let ways =
+                file.ways.iter().flat_map(|(folder, name)| [folder.as_os_str().as_encoded_bytes(), name.as_bytes()]);
+            section(&mut ways.chain([&file.bytes[..]]));
+        }
         Some(hash.finalize().into())
     }
+}
+
+fn reads_the_clock(text: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(text);
+    ["__DATE__", "__TIME__", "__TIMESTAMP__"].iter().any(|clock| text.contains(clock))
 }
 
 /// hipRTC pastes a name expression into a string literal, after cutting it at brackets that it takes to be paired.
@@ -226,6 +239,10 @@ mod tests {
         }
         write("first/unused.h", "");
         assert!(keys.contains(&key(&program).unwrap()));
+        for unknowable in ["#include NAME", "__DATE__"] {
+            write("second one/lib/b.h", unknowable);
+            assert_eq!(key(&program), None);
+        }
     }
 
     #[test]

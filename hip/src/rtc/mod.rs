@@ -21,7 +21,6 @@ mod cache;
 mod comgr;
 mod compiler;
 mod headers;
-mod includes;
 mod job;
 mod options;
 mod program;
