@@ -84,11 +84,11 @@ fn check_shape(shape: &Shape, kernel: &Kernel, gpu: &Gpu, version: Version) -> R
     check(!is_empty, (configuration, hip_6..Version(6, 4)), "the grid or the block is empty")?;
     check(
         shape.block_size() <= Gpu::MAX_BLOCK_SIZE,
-        (configuration, hip_5..hip_6),
+        (configuration, hip_5..Version(5, 6)),
         "a block has at most 1024 threads",
     )?;
     let fits = shape.shared_bytes <= gpu.chip.lds_bytes();
-    check(fits, (hipError_t::hipErrorOutOfMemory, hip_5..hip_6), "the GPU has less shared memory than that")?;
+    check(fits, (hipError_t::hipErrorOutOfMemory, hip_5..Version(5, 6)), "the GPU has less shared memory than that")?;
     require((0..3).all(|axis| shape.grid[axis] <= Gpu::MAX_GRID[axis]), "the grid has too many blocks")?;
     // With the limits above, only x can overflow.
     let width = shape.grid[0].checked_mul(shape.block[0]);

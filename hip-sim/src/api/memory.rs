@@ -169,7 +169,8 @@ pub(super) fn attributes(session: &mut Session, out: Out<hipPointerAttribute_t>,
     let is_on_device = block.kind.is_on_device();
     out.set(hipPointerAttribute_t {
         type_: match block.kind {
-            // HIP 5 numbers host memory 0 and device memory 1, and calls managed memory host memory.
+            // HIP 5 numbers host memory 0, device memory 1 and managed memory 4, or 0 before 5.7.1.
+            Kind::Managed if is_old && session.version() >= Version(5, 7) => hipMemoryType(4),
             _ if is_old => hipMemoryType(is_on_device.into()),
             _ if is_on_device => hipMemoryType::hipMemoryTypeDevice,
             Kind::Managed => hipMemoryType::hipMemoryTypeManaged,

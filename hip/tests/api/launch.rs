@@ -1,4 +1,5 @@
 use hip::bytemuck::Zeroable;
+use hip::sys::compat::Version;
 use hip::{Code, Dynamic, ErrorKind, Grid, In, InOut, Platform, TensorLayout, TensorMap, Use, Value, f16};
 
 use crate::common::*;
@@ -222,7 +223,9 @@ fn a_kernel_recurses_as_deep_as_its_stack_allows() {
     };
     let bench = Bench::new();
     match bench.device.set_stack_size(64 * 200) {
-        outcome if bench.runtime.version().major < 6 => assert_fails(outcome, ErrorKind::Unsupported, "SetLimit"),
+        outcome if bench.runtime.version() < Version::new(5, 3) => {
+            assert_fails(outcome, ErrorKind::Unsupported, "SetLimit")
+        }
         outcome => assert_eq!(outcome.and_then(|()| recurse(&bench.stream, &bench.module)).unwrap(), [20_100]),
     }
 

@@ -129,3 +129,13 @@ fn amds_runtime_gives_the_same_answers_on_gpu() {
     let differences: Vec<_> = pairs.filter(|(real, simulated)| real != simulated).collect();
     assert_eq!(differences, [], "each pair is real, then simulated");
 }
+
+/// The comparison above runs on 5.7 only outside CI.
+#[test]
+#[ignore = "needs clang"]
+fn hip_5_7_answers_as_the_real_one_did() {
+    let answers = answers(&Hip::new(machine("gfx1031").hip_version(5, 7)), "gfx1031");
+    for answer in [("managed", 4), ("a block too large", 1), ("too much shared memory", 1)] {
+        assert!(answers.contains(&answer), "{answer:?} is not in {answers:?}");
+    }
+}
