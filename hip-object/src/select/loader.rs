@@ -24,7 +24,7 @@ impl Loader {
         Self { may_relabel: allowed, ..self }
     }
 
-    pub(super) fn is_at_least(self, major: u32, minor: u32) -> bool {
+    fn is_at_least(self, major: u32, minor: u32) -> bool {
         self.hip.is_none_or(|version| version >= (major, minor))
     }
 

@@ -38,8 +38,6 @@ impl NoFit {
             Arch::GFX800 => Some(Target::GFX8),
             _ => self.device.processor().and_then(|processor| processor.generic()),
         };
-        // HIP 5.7 should take a relabelled generic object, but only 6.0 and later have been seen to.
-        let family = family.filter(|family| !family.is_generic() || self.loader.is_at_least(6, 0));
         let mut candidates = family.into_iter().chain([self.device.without_features()]).map(|bare| self.pinned(bare));
         candidates.find(|&target| judge(self.device, self.loader, Offer::new(target)).is_ok())
     }

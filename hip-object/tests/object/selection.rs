@@ -89,6 +89,7 @@ fn no_fit_explains_near_misses_and_names_one_target() {
         ("gfx1201", hip6, "gfx1100", "built for gfx1100. Add gfx12-generic to the targets"),
         ("gfx803", hip5, "", "nothing was built. Add gfx8 to the targets"),
         ("gfx1031", hip5, "gfx10-3-generic", "HIP 5.2 loads up to v4. Add gfx1031 to the targets"),
+        ("gfx1031", Loader::hip(5, 7), "gfx1100", "Add gfx10-3-generic to the targets"),
         ("gfx1031", hip6.relabelling(false), "gfx1030", "which is forbidden. Add gfx10-3-generic to the targets"),
         ("gfx90a:sramecc+:xnack+", hip6, "gfx90a:xnack-", "the GPU has xnack+. Add gfx90a:xnack+ to the targets"),
         ("gfx906:sramecc+:xnack-", hip6, "gfx9-generic", "does not report sramecc-. Add gfx906 to the targets"),

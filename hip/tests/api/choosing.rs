@@ -182,6 +182,7 @@ fn g14_each_release_gets_an_object_that_it_reads() {
     let code = built("gfx10-3-generic gfx1030");
     for (release, expected, version) in [
         ((5, 2), "gfx1030", 4),
+        ((5, 7), "gfx10-3-generic", 5),
         ((6, 0), "gfx10-3-generic", 5),
         ((6, 3), "gfx10-3-generic", 5),
         ((7, 2), "gfx10-3-generic", 6),
