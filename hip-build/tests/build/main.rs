@@ -4,6 +4,7 @@
 mod committed;
 mod compilers;
 mod debug_info;
+mod formats;
 mod outside;
 mod settings;
 mod signatures;

@@ -128,6 +128,18 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::rtc::job::Output;
+
+    #[test]
+    fn an_entry_of_version_1_opens() {
+        let folder = tempfile::tempdir().unwrap();
+        let sum = [0x1b1bd0cc4c27f993f6c4a267ae554120, 0xf1c00c557b9294c8a85be53be5fe86e5].map(u128::to_be_bytes);
+        let entry = [b"hip-rtc 1\n", sum.as_flattened(), b"_Z1a\nb\0a log\0\x7fELF\0"].concat();
+        fs::write(folder.path().join("01".repeat(32) + ".hiprtc"), entry).unwrap();
+        let output = Output::decode(&Cache::new(folder.path()).get(&[1; 32]).unwrap()).unwrap();
+        assert_eq!(output.lowered_names, ["_Z1a", "b"]);
+        assert_eq!((&*output.log, &*output.code), ("a log", &b"\x7fELF\0"[..]));
+    }
 
     #[test]
     fn a_damaged_entry_is_a_miss_and_is_replaced() {

@@ -184,6 +184,22 @@ mod tests {
     }
 
     #[test]
+    fn the_key_is_that_of_version_1() {
+        let job = Job {
+            name: "k.hip".into(),
+            source: "int a;\n".into(),
+            our_headers: Headers::new(),
+            their_headers: [("a.h".into(), "int b;\n".into())].into(),
+            options: vec!["-O2".into(), "-g".into()],
+            name_expressions: vec!["a".into()],
+            environment: [("CPATH", "there".into())].into(),
+            search_path: Some(Vec::new()),
+        };
+        let key = [0x2e4e3644a95149326f9adb77eb464f65, 0xa77728be8087b732b53983685abcc0ce].map(u128::to_be_bytes);
+        assert_eq!(job.key("compiler").unwrap(), key.as_flattened());
+    }
+
+    #[test]
     fn every_input_changes_the_key() {
         let base = || Program::new("int a;");
         let programs = [
