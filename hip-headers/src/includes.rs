@@ -4,6 +4,7 @@
 //! might be searched. That finds more files than the compiler reads, which costs at most a needless compilation.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -60,8 +61,8 @@ pub struct Scan<'a> {
     hidden: BTreeSet<&'a str>,
     /// Each file, under the first path that led to it.
     pub files: BTreeMap<PathBuf, File>,
-    /// Where a file is included through a macro, which is not followed: a folder, or `None` for a text in memory.
-    pub computed: BTreeSet<Option<PathBuf>>,
+    /// Where a macro or an unreadable file hides what is included: a folder, or `None` for a text in memory.
+    pub unfollowed: BTreeSet<Option<PathBuf>>,
     first_paths: BTreeMap<PathBuf, PathBuf>,
 }
 
@@ -71,11 +72,11 @@ pub struct File {
     pub ways: BTreeSet<Way>,
 }
 
-type Way = (PathBuf, String);
+type Way = (PathBuf, OsString);
 
 impl<'a> Scan<'a> {
     pub fn new(folders: &'a [PathBuf], hidden: BTreeSet<&'a str>) -> Self {
-        Self { folders, hidden, files: BTreeMap::new(), computed: BTreeSet::new(), first_paths: BTreeMap::new() }
+        Self { folders, hidden, files: BTreeMap::new(), unfollowed: BTreeSet::new(), first_paths: BTreeMap::new() }
     }
 
     /// Adds what a text in memory includes, directly or not.
@@ -85,7 +86,7 @@ impl<'a> Scan<'a> {
     }
 
     /// Adds a source and what it includes.
-    pub fn add_file(&mut self, folder: &Path, name: &str) {
+    pub fn add_file(&mut self, folder: &Path, name: &OsStr) {
         self.follow([(folder.into(), name.into())].into());
     }
 
@@ -104,6 +105,8 @@ impl<'a> Scan<'a> {
             } else if let Ok(bytes) = fs::read(&path) {
                 pending.extend(self.ways_from(&String::from_utf8_lossy(&bytes), path.parent()));
                 self.files.insert(path, File { bytes, ways: [way].into() });
+            } else {
+                self.unfollowed.insert(path.parent().map(PathBuf::from));
             }
         }
     }
@@ -115,7 +118,7 @@ impl<'a> Scan<'a> {
                 Some(name) => {
                     ways.extend(self.ways_to(&name[1..name.len() - 1], beside.filter(|_| name.starts_with('"'))))
                 }
-                None => _ = self.computed.insert(beside.map(PathBuf::from)),
+                None => _ = self.unfollowed.insert(beside.map(PathBuf::from)),
             }
         }
         ways

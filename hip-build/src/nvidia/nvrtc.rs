@@ -105,8 +105,8 @@ impl Nvrtc {
         for (path, file) in inputs {
             let Some(text) = file.bytes.strip_prefix("\u{feff}".as_bytes()) else { continue };
             let path = spell(&job.places.relative(path))?;
-            let own = file.ways.iter().map(|(_, name)| name).filter(|name| meanings(name.as_str()) == 1);
-            headers.extend(own.map(|name| (name.clone(), format!("#include \"{path}\"\n"))));
+            let own = file.ways.iter().filter_map(|(_, name)| name.to_str()).filter(|name| meanings(*name) == 1);
+            headers.extend(own.map(|name| (name.into(), format!("#include \"{path}\"\n"))));
             headers.insert(path, String::from_utf8_lossy(text).into_owned());
         }
         self.run(&source, &headers, &flags, if is_ptx { "PTX" } else { "CUBIN" })

@@ -15,19 +15,19 @@ pub(super) fn inputs(options: &Options, package: &Path) -> Inputs {
     let folders = options.includes.iter().map(PathBuf::as_path).chain(operands.clone().map(Path::new));
     let folders = Vec::from_iter(folders.map(|folder| package.join(folder)).chain([package.into()]));
     let mut scan = Scan::new(&folders, BTreeSet::new());
-    options.files.iter().for_each(|file| scan.add_file(package, &file.to_string_lossy()));
+    options.files.iter().for_each(|file| scan.add_file(package, file.as_os_str()));
     operands.for_each(|name| scan.add_name(name, None));
 
     // An include through a macro may mean any name in a directive or a setting, and what it brings may hold more.
     let settings =
         Vec::from_iter(options.defines.iter().map(|(_, value)| value).chain(&options.flags).map(String::as_str));
     let mut known = 0;
-    while !scan.computed.is_empty() && scan.files.len() > known {
+    while !scan.unfollowed.is_empty() && scan.files.len() > known {
         known = scan.files.len();
         let texts = Vec::from_iter(scan.files.values().map(|file| spliced(&String::from_utf8_lossy(&file.bytes))));
         let directives = texts.iter().flat_map(|text| text.lines()).filter_map(|line| Some(line.split_once('#')?.1));
         let names = BTreeSet::from_iter(directives.chain(settings.iter().copied()).flat_map(possible_names));
-        for beside in scan.computed.clone() {
+        for beside in scan.unfollowed.clone() {
             names.iter().for_each(|name| scan.add_name(name, beside.as_deref()));
         }
     }
@@ -47,6 +47,15 @@ mod tests {
 
     use super::*;
     use crate::host::tree;
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_source_whose_name_is_not_unicode_is_an_input() {
+        let root = tree(&[]);
+        let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9.hip");
+        fs::write(root.path().join(name), "").unwrap();
+        assert!(inputs(Options::default().file(name), root.path()).contains_key(&root.path().join(name)));
+    }
 
     #[test]
     fn scanning_follows_macros_folders_and_cycles() {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use hip_headers::includes::Scan;
+use hip_headers::includes::{Scan, spliced};
 use hip_object::Target;
 use sha2::{Digest, Sha256};
 
@@ -108,7 +108,7 @@ impl Job {
         let mut scan = Scan::new(self.search_path.as_ref()?, self.our_headers.keys().map(String::as_str).collect());
         texts.clone().for_each(|text| scan.add_text(text));
         let mut contents = texts.map(String::as_bytes).chain(scan.files.values().map(|file| &file.bytes[..]));
-        if !scan.computed.is_empty() || contents.any(reads_the_clock) {
+        if !scan.unfollowed.is_empty() || contents.any(reads_the_clock) {
             return None;
         }
 
@@ -126,16 +126,15 @@ impl Job {
         section(&mut self.headers().into_iter().flat_map(|(path, text)| [path.as_bytes(), text.as_bytes()]));
         section(&mut self.environment.iter().flat_map(|(name, value)| [name.as_bytes(), value.as_encoded_bytes()]));
         for file in scan.files.values() {
-            let ways =
-                file.ways.iter().flat_map(|(folder, name)| [folder.as_os_str().as_encoded_bytes(), name.as_bytes()]);
-            section(&mut ways.chain([&file.bytes[..]]));
+            let ways = file.ways.iter().flat_map(|(folder, name)| [folder.as_os_str(), name]);
+            section(&mut ways.map(OsStr::as_encoded_bytes).chain([&file.bytes[..]]));
         }
         Some(hash.finalize().into())
     }
 }
 
 fn reads_the_clock(text: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(text);
+    let text = spliced(&String::from_utf8_lossy(text));
     ["__DATE__", "__TIME__", "__TIMESTAMP__"].iter().any(|clock| text.contains(clock))
 }
 
@@ -255,7 +254,7 @@ mod tests {
         }
         write("first/unused.h", "");
         assert!(keys.contains(&key(&program).unwrap()));
-        for unknowable in ["#include NAME", "__DATE__"] {
+        for unknowable in ["#include NAME", "__DATE__", "__DA\\\nTE__"] {
             write("second one/lib/b.h", unknowable);
             assert_eq!(key(&program), None);
         }
@@ -267,6 +266,13 @@ mod tests {
         assert_eq!(key(&Program::new("").define("NOW", "__TIME__")), None);
         assert_eq!(key(&Program::new("").option("-include").option("a.h")), None);
         assert_eq!(key(&Program::new("").option("--rocm-device-lib-path=/libraries")), None);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_program_with_an_unreadable_header_has_no_key() {
+        // Even root cannot read this file from its start.
+        assert_eq!(key(&Program::new("#include </proc/self/mem>")), None);
     }
 
     #[test]
