@@ -196,6 +196,10 @@ mod tests {
         };
         let key = [0x2e4e3644a95149326f9adb77eb464f65, 0xa77728be8087b732b53983685abcc0ce].map(u128::to_be_bytes);
         assert_eq!(job.key("compiler").unwrap(), key.as_flattened());
+
+        let job = Job { source: "#include <c.h>\n".into(), search_path: Some(vec!["tests/format-1".into()]), ..job };
+        let key = [0x328ef7e93113c093832aa9ab6619a2af, 0x2dce47351c689cad6fb1a404f549671c].map(u128::to_be_bytes);
+        assert_eq!(job.key("compiler").unwrap(), key.as_flattened());
     }
 
     #[test]
