@@ -1,4 +1,4 @@
-//! Compiles `kernels/` and the examples' kernel, unless the committed objects match their sources.
+//! Compiles `kernels/`, unless the committed objects match their sources.
 
 use hip_build::{Build, Headers};
 
@@ -11,11 +11,4 @@ fn main() {
         .map_type("TensorMap", "::hip::TensorMap")
         .committed("kernels/generated")
         .compile("gemm");
-
-    Build::new()
-        .file("examples/saxpy.hip")
-        .headers(Headers::Bundled)
-        .optional_targets("sm_90 compute_75")
-        .committed("examples/generated")
-        .compile("saxpy");
 }

@@ -2,7 +2,6 @@
 
 mod case;
 mod chips;
-mod example;
 mod products;
 mod refusals;
 mod support;

@@ -28,7 +28,7 @@ pub fn run(matches: &ArgMatches) -> Outcome {
         false => ("HIP_BUILD_REFRESH", "HIP_BUILD_CHECK"),
     };
     let mut cargo = cargo();
-    cargo.arg("check").args(packages.iter().flat_map(|package| ["--package", package]));
+    cargo.args(["check", "--all-targets"]).args(packages.iter().flat_map(|package| ["--package", package]));
     cargo.env(set, packages.join(",")).env_remove(unset);
     if let Some(tools) = env::var_os("HIP_TEST_TOOLS") {
         cargo.env("CUDA_PATH", PathBuf::from(tools).join("nvrtc/nvidia/cu13"));

@@ -11,7 +11,7 @@ use clap::{ArgMatches, Command};
 
 use crate::{Outcome, workspace};
 
-const TABLE: &str = "hip-sim/src/gpu/generated/opcodes.txt";
+const TABLE: &str = "crates/hip-sim/src/gpu/generated/opcodes.txt";
 
 /// `s_nop 0`, which follows each probe and serves as its literal if it takes one.
 const PADDING: u32 = 0xbf80_0000;

@@ -46,7 +46,7 @@ fn doctor(arguments: &[&str]) -> Output {
 }
 
 fn sample(name: &str) -> String {
-    format!("{}/../hip-object/tests/object/fixtures/generated/{name}", env!("CARGO_MANIFEST_DIR"))
+    format!("{}/../crates/hip-object/tests/object/fixtures/generated/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
 #[test]

@@ -22,7 +22,8 @@ fn sources(path: &Path) -> String {
 
 #[test]
 fn every_message_on_the_troubleshooting_page_is_in_the_product() {
-    let folders = ["hip", "hip-build", "hip-object", "hip-sys"].map(|name| Path::new(WORKSPACE).join(name).join("src"));
+    let folders =
+        ["hip", "hip-build", "crates/hip-object", "hip-sys"].map(|name| Path::new(WORKSPACE).join(name).join("src"));
     let product: String = folders.iter().map(|folder| sources(folder)).collect();
     let page = read("docs/troubleshooting.md");
     let cells = page.lines().filter(|line| line.starts_with("| `")).filter_map(|line| line.split('|').nth(1));

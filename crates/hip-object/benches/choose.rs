@@ -8,7 +8,7 @@ use std::{env, fs};
 use hip_object::{Collection, Loader};
 
 /// The default targets of a file of small kernels.
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../test-kernels/kernels/generated/common.hipk");
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testing/test-kernels/kernels/generated/common.hipk");
 
 fn median(mut work: impl FnMut()) -> Duration {
     let mut times = [(); 101].map(|()| {

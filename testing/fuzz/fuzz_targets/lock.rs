@@ -1,6 +1,6 @@
 //! The lock file of committed kernels: a good one, with the input put before its lines, and sealed again.
 //!
-//!     fuzz/seed && cargo +nightly fuzz run lock -- -close_fd_mask=1
+//!     testing/fuzz/seed && cargo +nightly fuzz run lock -- -close_fd_mask=1
 
 #![no_main]
 

@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use hip_object::Processor;
 
-const START: &str = "<!-- @generated from hip-object/src/target/table.rs -->\n";
+const START: &str = "<!-- @generated from crates/hip-object/src/target/table.rs -->\n";
 const END: &str = "<!-- end -->";
 
 fn row(chip: &Processor) -> String {
@@ -27,7 +27,7 @@ fn row(chip: &Processor) -> String {
 
 #[test]
 fn the_table_of_gpus_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/targets.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/targets.md");
     let page = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
     let (before, rest) = page.split_once(START).unwrap();
     let (_, after) = rest.split_once(END).unwrap();

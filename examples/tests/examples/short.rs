@@ -1,4 +1,4 @@
-//! The short examples, on a machine with no GPU. `cargo test` builds them; with `--test examples`, build them first.
+//! The short examples, on a machine with no GPU.
 
 use std::env;
 use std::process::{Command, Output};

@@ -1,6 +1,6 @@
 //! Every file format. The seeds decide which is reached, so give it samples:
 //!
-//!     fuzz/seed && cargo +nightly fuzz run collection
+//!     testing/fuzz/seed && cargo +nightly fuzz run collection
 
 #![no_main]
 

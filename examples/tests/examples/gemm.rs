@@ -1,12 +1,11 @@
-//! The example, run as its users do. `cargo test` builds it; with `--test gemm`, build it first.
+//! The GEMM example, and its check of the result.
 
 use std::env;
 use std::process::Command;
 
 use hip::f16;
 
-use crate::support::Number;
-use crate::support::check::{Operand, check};
+use crate::check::{Number, Operand, check};
 
 struct Run {
     status: i32,

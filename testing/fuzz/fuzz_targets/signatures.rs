@@ -1,6 +1,6 @@
 //! The debug information of an object that a build script is given, and the Rust that is made of it.
 //!
-//!     fuzz/seed && cargo +nightly fuzz run signatures -- -close_fd_mask=1
+//!     testing/fuzz/seed && cargo +nightly fuzz run signatures -- -close_fd_mask=1
 
 #![no_main]
 
