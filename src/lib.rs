@@ -21,22 +21,16 @@
 
 mod element;
 mod gemm;
-mod hopper;
 #[cfg(doctest)]
 mod manual;
 mod matrix;
-mod product;
-mod tiled;
-
-mod kernels {
-    hip::include_kernels!("gemm");
-}
+mod modules;
 
 pub use element::Element;
 pub use gemm::Gemm;
 pub use matrix::{MAX_DIMENSION, Matrix};
 
-/// The compiled kernels, for [`hip::Device::best_for`] and [`hip::Device::choose`].
+/// GEMM's compiled kernels, for [`hip::Device::best_for`] and [`hip::Device::choose`].
 pub fn code() -> &'static hip::Code {
-    &kernels::CODE
+    &gemm::kernels::CODE
 }

@@ -4,7 +4,7 @@ mod plan;
 
 use hip::{Buffer, Grid, In, InOut, Kernel, Module, Queue, Result, Swizzle, TensorLayout, TensorMap, View, ViewMut};
 
-use crate::product::{LAYOUTS, Product};
+use super::product::{LAYOUTS, Product};
 use crate::{Element, Matrix};
 use plan::{Plan, Tile};
 
@@ -120,7 +120,7 @@ mod tests {
     use hip::{Signature, bf16, f16};
 
     use super::*;
-    use crate::kernels;
+    use crate::gemm::kernels;
 
     #[test]
     fn parameters_are_those_of_the_source() {

@@ -29,17 +29,24 @@ impl<'a, T: Element> Product<'a, T> {
     ) -> Result<Option<Self>> {
         a.check("A", a.memory.len())?;
         b.check("B", b.memory.len())?;
-        c.check("C", c.memory.len())?;
+        c.check_writable("C", c.memory.len())?;
         if (a.rows, a.columns, b.columns) != (c.rows, b.rows, c.columns) {
             let shapes = [(a.rows, a.columns), (b.rows, b.columns), (c.rows, c.columns)];
             let [a, b, c] = shapes.map(|(rows, columns)| format!("{rows} x {columns}"));
             let message = format!("A is {a}, B is {b} and C is {c}, but they must be m x k, k x n and m x n");
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
+        for (name, count) in [("A", a.batch_count), ("B", b.batch_count)] {
+            if !c.batch_count.is_multiple_of(count) {
+                let results = c.batch_count;
+                let message = format!("{name} is a batch of {count}, which does not divide C's batch of {results}");
+                return Err(Error::new(ErrorKind::InvalidInput, message));
+            }
+        }
 
         // As in BLAS, an absent product adds nothing, even if the other factor is NaN.
         let (alpha, k) = if alpha == 0.0 || a.columns == 0 { (0.0, 0) } else { (alpha, a.columns) };
-        if c.rows == 0 || c.columns == 0 || (k == 0 && beta == 1.0) {
+        if c.batch_count == 0 || c.rows == 0 || c.columns == 0 || (k == 0 && beta == 1.0) {
             return Ok(None);
         }
         let (a, b, c) = if c.is_row_major { (a, b, c) } else { (b.transposed(), a.transposed(), c.transposed()) };

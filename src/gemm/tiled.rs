@@ -2,8 +2,8 @@
 
 use hip::{Grid, In, InOut, Kernel, Module, Queue, Result};
 
+use super::product::{LAYOUTS, Product};
 use crate::Element;
-use crate::product::{LAYOUTS, Product};
 
 /// A block's threads, and the side of its tile of C.
 const THREADS: u32 = 256;
@@ -34,5 +34,5 @@ impl<T: Element> Tiled<T> {
 
 #[test]
 fn parameters_are_those_of_the_source() {
-    let _: hip::Signature<Parameters<hip::bf16>> = crate::kernels::gemm_bf16_nt;
+    let _: hip::Signature<Parameters<hip::bf16>> = super::kernels::gemm_bf16_nt;
 }

@@ -1,18 +1,27 @@
-//! The safe entry to the kernels.
+//! Matrix multiplication.
+
+mod hopper;
+mod product;
+mod tiled;
+
+pub(crate) mod kernels {
+    hip::include_kernels!("gemm");
+}
 
 use std::fmt;
+use std::sync::Arc;
 
 use hip::object::{Choice, Target};
 use hip::{Code, Device, Error, ErrorKind, Module, Queue, Result, View, ViewMut};
 
-use crate::hopper::Hopper;
-use crate::product::Product;
-use crate::tiled::Tiled;
-use crate::{Element, Matrix};
+use crate::{Element, Matrix, modules};
+use hopper::Hopper;
+use product::Product;
+use tiled::Tiled;
 
 /// The kernels that multiply matrices of `T`, loaded on one device. Any number of threads and streams may share it.
 pub struct Gemm<T> {
-    module: Module,
+    module: Arc<Module>,
     kernels: Kernels<T>,
 }
 
@@ -24,7 +33,7 @@ enum Kernels<T> {
 impl<T: Element> Gemm<T> {
     /// Loads the code that suits the device best.
     pub fn new(device: &Device) -> Result<Self> {
-        Self::load(device, crate::code())
+        Self::with(modules::load(device, crate::code())?)
     }
 
     /// Loads the code for one target, to compare it with the best. [`Device::choose`] lists those that suit a device.
@@ -33,11 +42,10 @@ impl<T: Element> Gemm<T> {
         let Some(index) = objects.offers().iter().position(|offer| offer.target() == target) else {
             return Err(Error::new(ErrorKind::NoCode, format_args!("GEMM was not compiled for {target}")));
         };
-        Self::load(device, &Code::from_bytes(objects.unpack(index)?.bytes())?)
+        Self::with(Arc::new(device.load(&Code::from_bytes(objects.unpack(index)?.bytes())?)?))
     }
 
-    fn load(device: &Device, code: &Code) -> Result<Self> {
-        let module = device.load(code)?;
+    fn with(module: Arc<Module>) -> Result<Self> {
         let kernels = match Hopper::<T>::is_in(&module) {
             true => Kernels::Hopper(Hopper::new(&module)?),
             false => Kernels::Tiled(Tiled::new(&module)?),
@@ -67,11 +75,22 @@ impl<T: Element> Gemm<T> {
         beta: f32,
         c: Matrix<impl Into<ViewMut<'a, T>>>,
     ) -> Result<()> {
-        let product = Product::new(alpha, a.map(Into::into), b.map(Into::into), beta, c.map(Into::into))?;
-        product.map_or(Ok(()), |product| match &self.kernels {
-            Kernels::Tiled(kernels) => kernels.run(queue, product),
-            Kernels::Hopper(kernels) => kernels.run(queue, product),
-        })
+        let (a, b, c) = (a.map(Into::into), b.map(Into::into), c.map(Into::into));
+        let Some(Product { a, b, mut c, k, alpha, beta }) = Product::new(alpha, a, b, beta, c)? else { return Ok(()) };
+        for index in 0..c.batch_count {
+            let start = |count, stride| if k == 0 { 0 } else { index / (c.batch_count / count) * stride };
+            let operand = |all: Matrix<View<'a, T>>| {
+                all.memory.slice(start(all.batch_count, all.batch_stride)..).map(|memory| all.map(|_| memory))
+            };
+            let (a, b) = (operand(a)?, operand(b)?);
+            let (layout, memory) = (c.layout(), c.memory.reborrow().slice(index * c.batch_stride..)?);
+            let product = Product { a, b, c: layout.map(|()| memory), k, alpha, beta };
+            match &self.kernels {
+                Kernels::Tiled(kernels) => kernels.run(queue, product)?,
+                Kernels::Hopper(kernels) => kernels.run(queue, product)?,
+            }
+        }
+        Ok(())
     }
 }
 
