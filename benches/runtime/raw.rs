@@ -7,12 +7,15 @@ use hip::{Device, Platform};
 
 use crate::Result;
 
-type CudaCopy = unsafe extern "C" fn(*mut c_void, *const c_void, usize, hipStream_t) -> hipError_t;
+hip::sys::function_table! {
+    struct Cuda;
+    pub fn cuMemcpyAsync(to: *mut c_void, from: *const c_void, bytes: usize, stream: hipStream_t) -> hipError_t;
+}
 
 pub struct Raw {
     /// On NVIDIA, those of CUDA's functions that have HIP's signatures.
     pub table: Table,
-    cuda_copy: Option<CudaCopy>,
+    cuda: Cuda,
 }
 
 /// Calls a function of a [`Raw`]'s table, and checks its status as any program must.
@@ -28,7 +31,7 @@ pub fn check(status: hipError_t) -> Result {
 impl Raw {
     pub fn of(gpu: &Device) -> Result<Self> {
         if gpu.platform() != Platform::Nvidia {
-            return Ok(Self { table: gpu.table().clone(), cuda_copy: None });
+            return Ok(Self { table: gpu.table().clone(), cuda: Cuda::default() });
         }
         // SAFETY: the driver is loaded already, and each of these pairs has one signature.
         unsafe {
@@ -41,8 +44,7 @@ impl Raw {
                 b"hipFreeAsync" => cuda.symbol(c"cuMemFreeAsync"),
                 _ => std::ptr::null(),
             });
-            let cuda_copy = std::mem::transmute::<*const c_void, Option<CudaCopy>>(cuda.symbol(c"cuMemcpyAsync"));
-            Ok(Self { table, cuda_copy })
+            Ok(Self { table, cuda: Cuda::from_library(&cuda) })
         }
     }
 
@@ -54,7 +56,7 @@ impl Raw {
         let (to, from) = (to.cast(), from.cast());
         // SAFETY: as the caller promises.
         unsafe {
-            match self.cuda_copy {
+            match self.cuda.cuMemcpyAsync {
                 Some(copy) => check(copy(to, from, bytes, stream))?,
                 None => raw!(self, hipMemcpyAsync(to, from, bytes, hipMemcpyKind::hipMemcpyDefault, stream))?,
             }

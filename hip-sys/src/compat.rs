@@ -103,7 +103,7 @@ mod tests {
     }
 
     #[test]
-    fn g9_each_symbol_is_paired_with_its_own_layout() {
+    fn each_symbol_is_paired_with_its_own_layout() {
         let old = Table { hipGetDeviceProperties: Some(fill::<_, 792, 396, 276>), ..Table::default() };
         let new = Table { hipGetDevicePropertiesR0600: Some(fill::<_, 1472, 1160, 308>), ..old.clone() };
         for table in [old, new] {
@@ -118,14 +118,14 @@ mod tests {
     }
 
     #[test]
-    fn g9_memory_types_are_read_by_version_and_unknown_ones_kept() {
+    fn memory_types_are_read_by_version_and_unknown_ones_kept() {
         assert_eq!(memory_type(hipMemoryType(1), Version::new(5, 7)), hipMemoryType::hipMemoryTypeDevice);
         assert_eq!(memory_type(hipMemoryType(1), Version::new(6, 0)), hipMemoryType::hipMemoryTypeHost);
         assert_eq!(memory_type(hipMemoryType(77), Version::new(5, 2)), hipMemoryType(77));
     }
 
     #[test]
-    fn g9_any_minor_and_patch_number_is_read() {
+    fn any_minor_and_patch_number_is_read() {
         assert_eq!(Version::from_raw(60_342_134).to_string(), "6.3.42134");
         assert!(Version::from_raw(71_599_999) > Version::new(7, 2));
     }

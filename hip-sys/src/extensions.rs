@@ -1,9 +1,8 @@
 //! This project's additions to the HIP API. AMD's library has none of them.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
-use crate::table::table;
-use crate::{hipError_t, hipFunction_t};
+use crate::{function_table, hipError_t, hipFunction_t};
 
 /// The arguments of `cuTensorMapEncodeTiled`, with CUDA's numbers for the enums. The innermost dimension is first.
 #[repr(C)]
@@ -28,9 +27,9 @@ pub struct hipRsTensorMapDesc {
     pub l2_promotion: u32,
 }
 
-table! {
+function_table! {
     /// The little that HIP has no call for. Each platform fills those that apply to it.
-    Extensions {}
+    pub struct Extensions;
 
     /// Text on this thread's last failed call, such as the simulator's fault report, or null.
     /// It is valid until the thread's next call.

@@ -4,14 +4,16 @@
 //! with HIP 5, 6 and 7: a function that a release lacks fails when it is called, and [`compat`] reads what changed.
 //! Types and constants keep their C names, and C enums are integer newtypes, so an unknown value is just a number.
 //!
+//! To bind another of ROCm's or CUDA's libraries, declare it with [`function_table!`] and find it with [`Companion`].
+//!
 //! ```
-//! # fn main() -> Result<(), hip_sys::MissingSymbol> {
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! match hip_sys::Library::runtime() {
 //!     Ok(library) => {
 //!         let table = library.table();
 //!         let mut version = 0;
 //!         // SAFETY: the call writes one integer.
-//!         unsafe { table.hipRuntimeGetVersion(&mut version)? };
+//!         unsafe { table.hipRuntimeGetVersion(&mut version)? }.result()?;
 //!         println!("HIP {} at {}", hip_sys::compat::Version::from_raw(version), library.path().display());
 //!     }
 //!     Err(error) => println!("{error}"),
@@ -34,9 +36,10 @@ mod generated {
 pub mod compat;
 mod extensions;
 mod library;
+mod status;
 mod table;
 
 pub use extensions::{Extensions, hipRsTensorMapDesc};
 pub use generated::types::*;
-pub use library::{Attempt, Library, LoadError};
-pub use table::{MissingSymbol, RtcTable, Table};
+pub use library::{Attempt, Companion, Library, LoadError};
+pub use table::{MissingSymbol, RtcTable, Table, find_function};

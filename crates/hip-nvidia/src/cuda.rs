@@ -4,7 +4,7 @@
 //! `CUdeviceptr`. So many of these functions go into the table as they are. `tests/header.rs` holds all of this file
 //! against a real `cuda.h`.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use hip_sys::*;
 use once_cell::sync::OnceCell;
@@ -21,22 +21,9 @@ pub static DRIVER: OnceCell<Driver> = OnceCell::new();
 /// Declares `Driver`, and for each of its functions one of the same name that returns HIP's status.
 macro_rules! functions {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {
-        pub struct Driver {
-            $(pub $name: Option<unsafe extern "C" fn($($type),*) -> CUresult>,)*
-        }
-
-        impl Driver {
-            /// # Safety
-            /// `lookup` gives null, or the CUDA function of that name, which stays loaded.
-            pub unsafe fn load(mut lookup: impl FnMut(&CStr) -> *const c_void) -> Self {
-                Self {$(
-                    // SAFETY: the caller vouches for the signature, and null becomes `None`.
-                    $name: unsafe {
-                        let name = CStr::from_bytes_with_nul_unchecked(concat!(stringify!($name), "\0").as_bytes());
-                        std::mem::transmute::<*const c_void, Option<unsafe extern "C" fn($($type),*) -> CUresult>>(lookup(name))
-                    },
-                )*}
-            }
+        function_table! {
+            pub struct Driver;
+            $(pub fn $name($($argument: $type),*) -> CUresult;)*
         }
 
         $(

@@ -9,12 +9,12 @@ use hip_sys::hipError_t;
 
 use crate::cuda::{CUDA_ERROR_NOT_READY, CUDA_SUCCESS, CUresult, DRIVER};
 
-macro_rules! named {
-    ($($name:ident)*) => { &[$((hipError_t::$name, concat!(stringify!($name), "\0"))),*] };
+macro_rules! statuses {
+    ($($name:ident)*) => { &[$(hipError_t::$name),*] };
 }
 
 /// The errors that have one number and one meaning in both APIs.
-const SHARED: &[(hipError_t, &str)] = named! {
+const SHARED: &[hipError_t] = statuses! {
     hipSuccess hipErrorInvalidValue hipErrorOutOfMemory hipErrorNotInitialized hipErrorDeinitialized
     hipErrorProfilerDisabled hipErrorProfilerNotInitialized hipErrorProfilerAlreadyStarted
     hipErrorProfilerAlreadyStopped hipErrorNoDevice hipErrorInvalidDevice hipErrorInvalidImage hipErrorInvalidContext
@@ -33,11 +33,6 @@ const SHARED: &[(hipError_t, &str)] = named! {
     hipErrorGraphExecUpdateFailure hipErrorUnknown
 };
 
-/// The other errors that this platform gives.
-const HIP_ONLY: &[(hipError_t, &str)] = named! {
-    hipErrorInvalidConfiguration hipErrorInvalidPitchValue hipErrorInvalidMemcpyDirection hipErrorInsufficientDriver
-};
-
 /// The nearest HIP error. CUDA's own name goes into the detail.
 pub fn translate(code: CUresult) -> hipError_t {
     match code {
@@ -52,13 +47,9 @@ pub fn translate(code: CUresult) -> hipError_t {
         220 | 226 | 714 | 715 | 718 | 721 | 810 => hipError_t::hipErrorLaunchFailure,
         // A cluster size that does not fit.
         912 => hipError_t::hipErrorInvalidConfiguration,
-        _ if find(SHARED, hipError_t(code)).is_some() => hipError_t(code),
+        _ if SHARED.contains(&hipError_t(code)) => hipError_t(code),
         _ => hipError_t::hipErrorUnknown,
     }
-}
-
-fn find(list: &[(hipError_t, &'static str)], code: hipError_t) -> Option<&'static str> {
-    list.iter().find(|(known, _)| *known == code).map(|(_, name)| *name)
 }
 
 thread_local! {
@@ -137,11 +128,11 @@ pub unsafe fn put<T>(place: *mut T, value: T) -> Result<(), hipError_t> {
 }
 
 pub extern "C" fn hipGetErrorName(code: hipError_t) -> *const c_char {
-    find(SHARED, code).or(find(HIP_ONLY, code)).unwrap_or("hipErrorUnknown\0").as_ptr().cast()
+    code.name().unwrap_or(c"hipErrorUnknown").as_ptr()
 }
 
 pub extern "C" fn hipGetErrorString(code: hipError_t) -> *const c_char {
-    let text = find(SHARED, code).and_then(|_| describe(code.0));
+    let text = SHARED.contains(&code).then(|| describe(code.0)).flatten();
     text.map_or_else(|| hipGetErrorName(code), |(_, text)| text.as_ptr())
 }
 

@@ -49,7 +49,7 @@ pub fn table() -> Result<Table, LoadError> {
         // SAFETY: the machine's driver is trusted, as a linked library would be, and it stays loaded.
         unsafe {
             let library = Library::open("NVIDIA's CUDA driver", c"cuInit", paths)?;
-            Ok(cuda::Driver::load(|name| library.symbol(name)))
+            Ok(cuda::Driver::from_library(&library))
         }
     })?;
     Ok(table::fill())

@@ -1,17 +1,20 @@
 //! Opening shared libraries, for good: HIP's threads and exit handlers outlive any handle.
 
+mod companion;
 mod search;
 mod system;
 
 use std::ffi::{CStr, c_void};
 use std::fmt;
+use std::iter::{from_fn, once};
 use std::path::{Path, PathBuf};
 
 use once_cell::sync::OnceCell;
 
 use crate::compat::Version;
-use crate::{RtcTable, Table};
-use search::{Candidate, Machine};
+use crate::{RtcTable, Table, hipError_t};
+pub use companion::Companion;
+use search::{Candidate, Machine, file_name};
 
 /// An open shared library. It is never unloaded.
 #[derive(Clone, Debug)]
@@ -64,10 +67,57 @@ impl Library {
     /// | 5 | `CONDA_PREFIX`; ROCm's and PyTorch's Python packages | the same |
     ///
     /// Within a folder the newest release comes first. One newer than HIP 7 is the last resort.
+    ///
+    /// On Windows a new runtime may have dropped a GPU that an older one beside it still serves. There this is the
+    /// first of [`Self::runtimes`] that sees a GPU, or else the first of all.
     pub fn runtime() -> Result<&'static Self, LoadError> {
         static FOUND: OnceCell<Library> = OnceCell::new();
-        // SAFETY: the installation that the machine is set up with is trusted, as a linked library would be.
-        FOUND.get_or_try_init(|| unsafe { Self::first(RUNTIME, Machine::this().runtimes()) })
+        FOUND.get_or_try_init(|| {
+            let (first, others) = Self::search_runtimes()?;
+            match cfg!(windows) {
+                true => Ok(once(first.clone()).chain(others).find(Self::sees_a_gpu).unwrap_or(first)),
+                false => Ok(first),
+            }
+        })
+    }
+
+    /// Each installed release of AMD's runtime, in the order of [`Self::runtime`]. One is opened when it is reached.
+    ///
+    /// On Linux there is only one, since all releases load HSA under one name and cannot share a process.
+    pub fn runtimes() -> Result<impl Iterator<Item = Self>, LoadError> {
+        let (first, others) = Self::search_runtimes()?;
+        Ok(once(first).chain(others))
+    }
+
+    fn search_runtimes() -> Result<(Self, impl Iterator<Item = Self>), LoadError> {
+        // SAFETY: the installations that the machine is set up with are trusted, as a linked library would be.
+        let next = |candidates: &mut dyn Iterator<Item = Candidate>| unsafe { Self::first(RUNTIME, candidates) };
+        let mut candidates = Machine::this().runtimes().into_iter();
+        let first = next(&mut candidates)?;
+        // Other DLLs import the runtime by name, so a second copy of one name would never be theirs.
+        let mut opened = vec![file_name(&first.path)];
+        let others = from_fn(move || {
+            let is_new = |candidate: &Candidate| cfg!(windows) && !opened.contains(&file_name(candidate.path()));
+            let library = next(&mut candidates.by_ref().filter(is_new)).ok()?;
+            opened.push(file_name(&library.path));
+            Some(library)
+        });
+        Ok((first, others))
+    }
+
+    fn sees_a_gpu(&self) -> bool {
+        let mut count = 0;
+        // SAFETY: the call writes one integer, and starts the runtime by itself.
+        let status = unsafe { self.table().hipGetDeviceCount(&mut count) };
+        status == Ok(hipError_t::hipSuccess) && count > 0
+    }
+
+    /// The release of this HIP runtime, or 0 if it does not say, which no other library then matches.
+    fn major(&self) -> u32 {
+        let mut version = 0;
+        // SAFETY: the call writes one integer.
+        let _ = unsafe { self.table().hipRuntimeGetVersion(&mut version) };
+        Version::from_raw(version).major
     }
 
     /// Opens the HIP runtime at `path`, which is the library or its folder.
@@ -81,11 +131,13 @@ impl Library {
 
     /// Finds the hipRTC that belongs to this HIP runtime.
     pub fn rtc(&self) -> Result<Self, LoadError> {
-        let mut version = 0;
-        // SAFETY: the call writes one integer. If it fails, no hipRTC matches, and the error shows that.
-        let _ = unsafe { self.table().hipRuntimeGetVersion(&mut version) };
         // SAFETY: these belong to the installation that is already trusted.
-        unsafe { Self::first(RTC, Machine::this().compilers(&self.path, Version::from_raw(version).major)) }
+        unsafe { Self::first(RTC, Machine::this().compilers(&self.path, self.major())) }
+    }
+
+    /// The release that this hipRTC's file name states, as on Windows, where it may differ from the runtime's.
+    pub fn rtc_release(&self) -> Option<Version> {
+        search::rtc_release(&file_name(&self.path))
     }
 
     /// Opens the first of `paths` that exports `symbol`. Bare names are left to the system's loader, and `library`
@@ -105,8 +157,21 @@ impl Library {
     /// # Safety
     /// As for [`Self::open`].
     unsafe fn first(
+        wanted: (&'static str, &CStr),
+        candidates: impl IntoIterator<Item = Candidate>,
+    ) -> Result<Self, LoadError> {
+        // SAFETY: as the caller promises.
+        unsafe { Self::first_without(wanted, candidates, |_| None) }
+    }
+
+    /// The first candidate that exports the symbol, and to which there is no `objection`.
+    ///
+    /// # Safety
+    /// As for [`Self::open`].
+    unsafe fn first_without(
         (library, symbol): (&'static str, &CStr),
         candidates: impl IntoIterator<Item = Candidate>,
+        objection: impl Fn(&Self) -> Option<String>,
     ) -> Result<Self, LoadError> {
         let mut attempts = Vec::new();
         for candidate in candidates {
@@ -123,10 +188,13 @@ impl Library {
                 Ok(handle) => {
                     let found = Self { handle: Box::leak(Box::new(handle)), path: path.clone() };
                     let address = found.symbol(symbol);
-                    if !address.is_null() {
+                    if address.is_null() {
+                        format!("it does not export {}", symbol.to_string_lossy())
+                    } else if let Some(reason) = objection(&found) {
+                        reason
+                    } else {
                         return Ok(Self { path: system::file_of(address).unwrap_or(path), ..found });
                     }
-                    format!("it does not export {}", symbol.to_string_lossy())
                 }
                 Err(reason) => reason,
             };
@@ -149,12 +217,12 @@ impl Library {
     /// The runtime functions that this library exports.
     pub fn table(&self) -> Table {
         // SAFETY: whoever opened the library vouched for it, and it stays loaded.
-        unsafe { Table::load(|name| self.symbol(name)) }
+        unsafe { Table::from_library(self) }
     }
 
     /// The hipRTC functions that this library exports.
     pub fn rtc_table(&self) -> RtcTable {
         // SAFETY: as in `table`.
-        unsafe { RtcTable::load(|name| self.symbol(name)) }
+        unsafe { RtcTable::from_library(self) }
     }
 }

@@ -1,9 +1,13 @@
 //! Where to look for HIP's libraries, as a pure function of a machine's variables and folders.
 
+mod companions;
+
 use std::cmp::Reverse;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
+
+use crate::compat::Version;
 
 const OLDEST_MAJOR: u32 = 5;
 const NEWEST_MAJOR: u32 = 7;
@@ -15,6 +19,14 @@ pub enum Candidate {
     File(PathBuf),
     /// A folder that was searched in vain, for the error to list.
     Nothing(PathBuf),
+}
+
+impl Candidate {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Loaded(path) | Self::File(path) | Self::Nothing(path) => path,
+        }
+    }
 }
 
 pub struct Machine<'a> {
@@ -71,8 +83,7 @@ impl Machine<'_> {
         let beside = runtime.parent().map(Path::to_owned);
         if self.windows {
             let folders = beside.into_iter().chain(self.chosen_folders()).chain(self.usual_folders());
-            let release = |name: &str| name.strip_prefix("hiprtc")?.strip_suffix(".dll")?.parse::<u32>().ok();
-            let rank = |name: &str| release(name).filter(|release| release / 100 == major);
+            let rank = |name: &str| rtc_release(name).filter(|it| it.major == major).map(|it| it.minor);
             return without_repeats(folders.flat_map(|folder| self.ranked(folder, rank)).collect());
         }
         let name = format!("libhiprtc.so.{major}");
@@ -106,22 +117,23 @@ impl Machine<'_> {
             folders.extend(std::iter::once("/opt/rocm/lib".into()).chain(releases));
             folders.extend(["/usr/lib64", "/usr/lib/x86_64-linux-gnu", "/usr/lib"].map(PathBuf::from));
         }
-        let conda = self.path("CONDA_PREFIX");
-        folders.extend(conda.iter().map(|prefix| prefix.join(if self.windows { "Library/bin" } else { "lib" })));
-        let user = self.path("HOME").map(|home| home.join(".local"));
-        for prefix in [self.path("VIRTUAL_ENV"), conda, user, Some("/usr/local".into())].into_iter().flatten() {
-            folders.extend(self.python_packages(&prefix));
-        }
+        let in_conda = if self.windows { "Library/bin" } else { "lib" };
+        folders.extend(self.path("CONDA_PREFIX").map(|prefix| prefix.join(in_conda)));
+        folders.extend(self.python_packages(&["_rocm_sdk_core/lib", "_rocm_sdk_core/bin", "torch/lib"]));
         folders
     }
 
-    fn python_packages(&self, prefix: &Path) -> Vec<PathBuf> {
-        let pythons =
-            if self.windows { vec![prefix.join("Lib")] } else { self.numbered(&prefix.join("lib"), "python") };
-        let sites = pythons.iter().flat_map(|python| ["site-packages", "dist-packages"].map(|site| python.join(site)));
-        let packages = ["_rocm_sdk_core/lib", "_rocm_sdk_core/bin", "torch/lib"];
-        sites
-            .flat_map(|site| packages.map(|package| site.join(package)))
+    /// Those of `packages` that some Python on this machine has.
+    fn python_packages(&self, packages: &[&str]) -> Vec<PathBuf> {
+        let user = self.path("HOME").map(|home| home.join(".local"));
+        let prefixes = [self.path("VIRTUAL_ENV"), self.path("CONDA_PREFIX"), user, Some("/usr/local".into())];
+        let pythons = prefixes.into_iter().flatten().flat_map(|prefix| match self.windows {
+            true => vec![prefix.join("Lib")],
+            false => self.numbered(&prefix.join("lib"), "python"),
+        });
+        pythons
+            .flat_map(|python| ["site-packages", "dist-packages"].map(|site| python.join(site)))
+            .flat_map(|site| packages.iter().map(move |package| site.join(package)))
             .filter(|at| (self.list)(at).is_some())
             .collect()
     }
@@ -195,7 +207,13 @@ fn as_typed(path: &str) -> Option<PathBuf> {
     Some(path.trim().trim_matches('"')).filter(|path| !path.is_empty()).map(Into::into)
 }
 
-fn file_name(path: &Path) -> String {
+/// Reads `hiprtc0602.dll` as 6.2. The major has two digits, and the minor the rest: 7.13 is `hiprtc07013.dll`.
+pub fn rtc_release(name: &str) -> Option<Version> {
+    let (major, minor) = name.strip_prefix("hiprtc")?.strip_suffix(".dll")?.split_at_checked(2)?;
+    Some(Version::new(major.parse().ok()?, minor.parse().ok()?))
+}
+
+pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 

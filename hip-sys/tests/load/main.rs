@@ -8,7 +8,7 @@ use hip_sys::Library;
 use hip_sys::compat::Version;
 
 #[test]
-fn g8_what_is_not_a_runtime_is_an_error_that_names_it() {
+fn what_is_not_a_runtime_is_an_error_that_names_it() {
     let folder = tempfile::tempdir().unwrap();
     let damaged = folder.path().join("libamdhip64.so.6");
     fs::write(&damaged, "not a library").unwrap();
@@ -30,7 +30,7 @@ fn another_library_is_refused_by_the_symbol_that_it_lacks() {
 /// A process may hold one release, so each case starts this test again with its own variables.
 #[test]
 #[ignore = "needs ROCm, as .ci/setup installs it"]
-fn g7_real_runtimes_and_their_compilers_are_found() {
+fn real_runtimes_and_their_compilers_are_found() {
     if let Ok(expected) = env::var("EXPECTED_HIP") {
         return check_this_process(&expected);
     }
@@ -45,7 +45,7 @@ fn g7_real_runtimes_and_their_compilers_are_found() {
     ];
     for (expected, variables) in cases {
         let output = Command::new(env::current_exe().unwrap())
-            .args(["--ignored", "g7_real_runtimes"])
+            .args(["--ignored", "real_runtimes"])
             .env_clear()
             .env("EXPECTED_HIP", expected)
             .envs(variables.iter().copied())

@@ -65,7 +65,10 @@ fn a_launch_that_is_refused_is_tried_again_with_its_device_current() {
 #[test]
 #[ignore = "needs a GPU"]
 fn a_launch_keeps_to_its_stream_under_any_context_on_gpu() {
-    type Create = unsafe extern "C" fn(*mut *mut c_void, u32, c_int) -> u32;
+    hip::sys::function_table! {
+        struct Cuda;
+        pub fn cuCtxCreate_v2(context: *mut *mut c_void, flags: u32, device: c_int) -> u32;
+    }
 
     let device = &Runtime::global().unwrap().device(0).unwrap();
     // SAFETY: the null stream is always live.
@@ -75,8 +78,7 @@ fn a_launch_keeps_to_its_stream_under_any_context_on_gpu() {
             // SAFETY: the driver is loaded already, and that is the function's signature. It makes the context current.
             launch_after(device, &stream, || unsafe {
                 let cuda = Library::open("the CUDA driver", c"cuInit", ["libcuda.so.1", "nvcuda.dll"]).unwrap();
-                let create = std::mem::transmute::<*const c_void, Create>(cuda.symbol(c"cuCtxCreate_v2"));
-                assert_eq!(create(&mut null_mut(), 0, device.as_raw()), 0);
+                assert_eq!(Cuda::from_library(&cuda).cuCtxCreate_v2(&mut null_mut(), 0, device.as_raw()), Ok(0));
             });
         }
     }

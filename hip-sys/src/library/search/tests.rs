@@ -29,7 +29,7 @@ fn assert_order(windows: bool, variables: &[(&str, &str)], files: &[&str]) {
 }
 
 #[test]
-fn g7_linux_is_searched_in_the_documented_order() {
+fn linux_is_searched_in_the_documented_order() {
     let variables = [
         ("ROCM_PATH", "/my rocm"),
         ("HIP_PATH", ""),
@@ -56,7 +56,7 @@ fn g7_linux_is_searched_in_the_documented_order() {
 }
 
 #[test]
-fn g7_windows_is_searched_by_full_path_newest_first() {
+fn windows_is_searched_by_full_path_newest_first() {
     let variables = [
         ("HIP_PATH", "\"D:/HIP SDK/\" "),
         ("SystemRoot", "C:/Windows"),
@@ -76,7 +76,7 @@ fn g7_windows_is_searched_by_full_path_newest_first() {
 }
 
 #[test]
-fn g7_an_explicit_path_is_the_only_one_tried() {
+fn an_explicit_path_is_the_only_one_tried() {
     let files = ["/usr/lib64/libamdhip64.so.6", "/new/lib/libamdhip64.so.9"];
     let with = |path| found(false, &[("HIP_RUNTIME_PATH", path)], &files, |machine| machine.runtimes());
     for path in ["/new", "/new/lib/", "/new/lib/libamdhip64.so.9"] {
@@ -99,4 +99,57 @@ fn hiprtc_is_of_the_runtimes_release() {
     ];
     let sdk = [("HIP_PATH", "C:/SDK")];
     assert_eq!(found(true, &sdk, &files, |machine| machine.compilers(files[0].as_ref(), 6)), [files[2], files[1]]);
+}
+
+#[test]
+fn hiprtc_with_five_digits_is_found_and_ranked_by_its_minor() {
+    let files = ["C:/SDK/bin/hiprtc0714.dll", "C:/SDK/bin/hiprtc07013.dll", "C:/SDK/bin/hiprtc0702.dll"];
+    let search = |machine: &Machine| machine.compilers("C:/Windows/System32/amdhip64_7.dll".as_ref(), 7);
+    assert_eq!(found(true, &[("HIP_PATH", "C:/SDK")], &files, search), files);
+    assert_eq!(rtc_release("hiprtc07013.dll"), Some(Version::new(7, 13)));
+}
+
+#[test]
+fn rocms_libraries_come_from_beside_the_runtime_and_never_from_another_release() {
+    let files = [
+        "/py/_rocm_sdk_core/lib/librocblas.so.5",
+        "/py/_rocm_sdk_core/lib/librocblas.so",
+        "/py/_rocm_sdk_libraries_gfx110X/lib/librocblas.so.5",
+        "/alone/librocblas.so.5",
+        "/py/_rocm_sdk_core/lib/librocblas_other.so",
+        "/py/_rocm_sdk_core/lib/libamdhip64.so.7",
+        "/old/librocblas.so.4",
+        "/old/libamdhip64.so.6",
+    ];
+    let search = |machine: &Machine| machine.rocm_libraries("rocblas", files[5].as_ref(), 7);
+    assert_eq!(found(false, &[("LD_LIBRARY_PATH", "/old:/alone")], &files, search), files[..4]);
+    for path in ["/old", "\"/old/librocblas.so.4\" "] {
+        assert_eq!(found(false, &[("HIP_ROCBLAS_PATH", path)], &files, search), [files[6]]);
+    }
+
+    let files = [
+        "C:/Apps/AMD/ROCm/6.4/bin/rocblas.dll",
+        "C:/Apps/AMD/ROCm/6.4/bin/amdhip64_6.dll",
+        "C:/Apps/AMD/ROCm/7.1/bin/rocblas.dll",
+        "C:/Apps/AMD/ROCm/7.1/bin/amdhip64_7.dll",
+    ];
+    let search = |machine: &Machine| machine.rocm_libraries("rocblas", "C:/System32/amdhip64_6.dll".as_ref(), 6);
+    assert_eq!(found(true, &[("ProgramFiles", "C:/Apps")], &files, search), [files[0]]);
+}
+
+#[test]
+fn cudas_libraries_that_are_newer_than_the_driver_come_last() {
+    let files = [
+        "/cuda/lib64/libcufft.so.11",
+        "libcufft.so.11",
+        "/venv/lib/python3.12/site-packages/nvidia/cufft/lib/libcufft.so.11",
+        "/cuda/lib64/libcufft.so.12",
+        "/venv/lib/python3.12/site-packages/nvidia/cu13/lib/libcufft.so.12",
+    ];
+    let search = |machine: &Machine| machine.cuda_libraries("cufft", &[(13, "12"), (12, "11")], Some(12));
+    assert_eq!(found(false, &[("CUDA_HOME", "/cuda"), ("VIRTUAL_ENV", "/venv")], &files, search), files);
+    assert_eq!(found(false, &[("CUDA_HOME", "/cuda"), ("HIP_CUFFT_PATH", files[4])], &files, search), [files[4]]);
+    assert_eq!(found(false, &[("HIP_CUFFT_PATH", "/cuda")], &files, search), [files[0], files[3]]);
+    let dll = ["C:/CUDA/bin/x64/cufft64_12.dll"];
+    assert_eq!(found(true, &[("CUDA_PATH", "C:/CUDA")], &dll, search), dll);
 }
