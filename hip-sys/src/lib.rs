@@ -34,6 +34,7 @@ mod generated {
 }
 
 pub mod compat;
+pub mod env;
 mod extensions;
 mod library;
 mod status;
