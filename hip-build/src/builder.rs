@@ -1,15 +1,15 @@
+//! The settings of a build. `script` carries them out.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use hip_object::{CodeObject, Target};
+use hip_object::Target;
 
-use crate::compile::Session;
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::inputs::Places;
-use crate::plan::{Plan, Scope};
-use crate::{Headers, Options, Report, script};
+use crate::error::Result;
+use crate::language::Language;
+use crate::targets::{self, Item, NAMED, OPTIONAL, Scope};
+use crate::{Headers, Options};
 
 /// What to compile into one archive of kernels, and how. Relative paths start at the package's root.
 ///
@@ -35,7 +35,7 @@ pub struct Build {
     pub(crate) committed: Option<PathBuf>,
     pub(crate) compiler: Option<PathBuf>,
     pub(crate) device_libraries: Option<PathBuf>,
-    variables: BTreeMap<String, OsString>,
+    pub(crate) variables: BTreeMap<String, OsString>,
 }
 
 impl Build {
@@ -154,30 +154,21 @@ impl Build {
         self
     }
 
-    /// Writes what `hip::include_kernels!("name")` includes. On failure, prints why and ends the build script.
-    pub fn compile(&self, name: &str) -> Report {
-        self.try_compile(name).unwrap_or_else(|error| {
-            eprintln!("\nerror: the GPU kernels `{name}` were not built: {error}\n");
-            std::process::exit(1)
-        })
-    }
-
-    /// Writes `name.hipk` and `name.rs` to `OUT_DIR`, and tells Cargo the warnings and what to watch.
-    pub fn try_compile(&self, name: &str) -> std::result::Result<Report, Error> {
-        script::run(self, &Host::new(self.variables.clone()), name)
-    }
-
-    /// Compiles one object for each target and returns them. It is for use outside a build script: it prints nothing,
-    /// leaves no files, and takes no notice of committed kernels.
-    pub fn objects(&self) -> std::result::Result<Vec<CodeObject>, Error> {
-        let host = Host::new(self.variables.clone());
-        let places = Places::new(self, &host)?;
-        let plan = Plan::new(self, &host, &places)?;
-        Ok(Session::new(self, &host, &places, &plan)?.compile()?.objects.into_values().collect())
-    }
-
     pub(crate) fn all_options(&self) -> impl Iterator<Item = &Options> + Clone {
         [&self.options].into_iter().chain(self.scoped.iter().map(|(_, options)| options))
+    }
+
+    pub(crate) fn named_items(&self) -> Result<BTreeSet<Item>> {
+        targets::parse(&self.targets, NAMED).map(|items| if items.is_empty() { [Item::Default].into() } else { items })
+    }
+
+    pub(crate) fn optional_items(&self) -> Result<BTreeSet<Item>> {
+        targets::parse(&self.optional_targets, OPTIONAL)
+    }
+
+    /// The language of the source for `target`, or `None` if it has no source.
+    pub(crate) fn language_for(&self, target: Target) -> Result<Option<Language>> {
+        Ok(self.options_for(target)?.files.first().map(|file| Language::of(file)))
     }
 
     pub(crate) fn options_for(&self, target: Target) -> Result<Options> {

@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use crate::host::numbers;
-
 pub(crate) trait Disk: Sync {
     /// The names in a folder, or none if it cannot be read.
     fn names(&self, folder: &Path) -> Vec<String>;
@@ -33,6 +31,11 @@ fn matches(disk: &(impl Disk + ?Sized), folder: &Path, part: &str) -> Vec<PathBu
     let mut names: Vec<_> = disk.names(folder).into_iter().filter(fits).collect();
     names.sort_by_key(|name| (Reverse(numbers(name)), name.clone()));
     names.iter().map(|name| folder.join(name)).collect()
+}
+
+/// The numbers in a text, which order versions rightly: 7.10 comes after 7.9.
+pub(crate) fn numbers(text: &str) -> Vec<u32> {
+    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
 pub(crate) struct RealDisk;

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
+use hip_sys::env::Value;
+
 use crate::disk::{Disk, RealDisk};
 
 pub(crate) struct Host {
@@ -39,10 +41,10 @@ impl Host {
         Self { windows, root: root.into(), inherits: false, ..Self::new(overrides) }
     }
 
-    /// A variable whose change should start the build again. An empty one counts as unset.
-    pub fn setting(&self, name: &'static str) -> Option<OsString> {
+    /// A variable whose change should start the build again. A blank one counts as unset.
+    pub fn setting(&self, name: &'static str) -> Option<Value> {
         self.consulted.lock().unwrap_or_else(|poison| poison.into_inner()).insert(name);
-        self.variable(name)
+        Value::new(self.variable(name)?)
     }
 
     /// A variable that Cargo sets, or that differs between an editor and a terminal.
@@ -55,15 +57,19 @@ impl Host {
         self.consulted.lock().unwrap_or_else(|poison| poison.into_inner()).clone()
     }
 
-    /// A setting that is a path, without the quotes and spaces that `set` on Windows leaves in.
     pub fn path_setting(&self, name: &'static str) -> Option<PathBuf> {
-        let value = self.setting(name)?;
-        let path = value.to_str().map_or(value.as_ref(), |text| Path::new(text.trim().trim_matches(['"', '\''])));
-        (path != Path::new("")).then(|| path.into())
+        self.setting(name).as_ref().map(Value::path)
     }
 
     pub fn search_path(&self, name: &str) -> Vec<PathBuf> {
-        env::split_paths(&self.variable(name).unwrap_or_default()).filter(|folder| folder.is_absolute()).collect()
+        let folders = self.variable(name).and_then(Value::new).map(|value| value.paths()).unwrap_or_default();
+        folders.into_iter().filter(|folder| folder.is_absolute()).collect()
+    }
+
+    /// Whether Cargo builds under its dev or test profile, or under another with debug information.
+    pub fn is_debug_build(&self) -> bool {
+        let says = |name, word| self.variable(name).is_some_and(|value| value == word);
+        says("PROFILE", "debug") || says("DEBUG", "true")
     }
 
     pub fn system(&self, pattern: &str) -> Vec<PathBuf> {
@@ -108,11 +114,6 @@ pub(crate) fn run(command: &mut Command) -> Result<String, String> {
         false if text.is_empty() => Err(format!("it ended with {}", output.status)),
         false => Err(text),
     }
-}
-
-/// The numbers in a text, which order versions rightly: 7.10 comes after 7.9.
-pub(crate) fn numbers(text: &str) -> Vec<u32> {
-    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
 pub(crate) fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {

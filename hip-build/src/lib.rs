@@ -35,20 +35,25 @@
 
 mod amd;
 mod builder;
-mod compile;
+mod compiler;
 mod disk;
 mod error;
+mod hash;
 mod headers;
 mod host;
-mod inputs;
+mod language;
 mod native;
 mod nvidia;
 mod options;
 mod parallel;
+mod places;
 mod plan;
 mod script;
+mod session;
 mod signatures;
 mod stored;
+mod targets;
+mod toolchain;
 
 pub use amd::AmdCompiler;
 pub use builder::Build;
@@ -57,5 +62,5 @@ pub use headers::Headers;
 pub use hip_object::{CodeObject, Target};
 pub use nvidia::NvidiaCompiler;
 pub use options::Options;
-pub use plan::DEFAULT_TARGETS;
 pub use script::Report;
+pub use targets::DEFAULT_TARGETS;

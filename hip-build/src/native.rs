@@ -15,7 +15,7 @@ pub(crate) fn targets(host: &Host) -> BTreeSet<Target> {
     }
     // The runtime will then ask for this target on every GPU.
     let forced = host.setting("HSA_OVERRIDE_GFX_VERSION").filter(|_| !host.windows && !amd.is_empty());
-    if let Some(target) = forced.and_then(|version| version.to_str()?.parse().ok()) {
+    if let Some(target) = forced.and_then(|version| version.text().parse().ok()) {
         amd = vec![target];
     }
     amd.into_iter().chain(from_nvidia_tool(host)).collect()

@@ -1,23 +1,16 @@
 //! Which targets to build, and how much each is needed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::fs;
 
 use hip_object::{CodeObject, Collection, Target};
 
 use crate::error::{Error, Result, list};
 use crate::host::Host;
-use crate::inputs::Places;
+use crate::language::Language;
+use crate::places::Places;
+use crate::targets::{DEFAULT_TARGETS, Item, NAMED, OPTIONAL, parse, targets};
 use crate::{Build, native};
-
-/// The AMD targets that are built when none is named. Together they run on every GPU from GCN3 to RDNA4 and CDNA4.
-///
-/// The exact ones are for chips that no generic target covers, and for runtimes too old to load generic code.
-pub const DEFAULT_TARGETS: &str = "gfx8 gfx9-generic gfx9-4-generic gfx10-1-generic gfx10-3-generic gfx11-generic \
-                                   gfx12-generic gfx900 gfx906 gfx908 gfx90a gfx1010 gfx1030";
-
-const NVIDIA_TARGETS: &str = "sm_80 sm_90 compute_75";
 
 /// What happens when a target cannot be built, from the mildest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,13 +20,6 @@ pub(crate) enum Need {
     /// It is left out with a warning if no compiler knows it.
     Optional,
     Required,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Item {
-    Default,
-    Native,
-    Target(Target),
 }
 
 #[derive(Default)]
@@ -48,7 +34,7 @@ pub(crate) struct Plan {
 impl Plan {
     pub fn new(build: &Build, host: &Host, places: &Places) -> Result<Self> {
         let variable = ["GPU_TARGETS", "AMDGPU_TARGETS"].into_iter().find_map(|name| {
-            let text = host.setting(name)?.to_string_lossy().into_owned();
+            let text = host.setting(name)?.text().into_owned();
             let is_set = Target::split_list(&text).next().is_some();
             is_set.then_some((name, text))
         });
@@ -70,7 +56,7 @@ impl Plan {
         variable: Option<(&'static str, String)>,
     ) -> Result<Self> {
         let mut plan = Self::default();
-        let (mut named, optional) = (named_items(build)?, optional_items(build)?);
+        let mut named = build.named_items()?;
         match variable {
             Some((origin, text)) if named.remove(&Item::Default) => {
                 plan.add(&parse(&text, origin)?, Need::Required, origin, host)?;
@@ -78,15 +64,18 @@ impl Plan {
             }
             unused => {
                 plan.add(&named, Need::Required, NAMED, host)?;
-                plan.add(&optional, Need::Optional, OPTIONAL, host)?;
+                plan.add(&build.optional_items()?, Need::Optional, OPTIONAL, host)?;
                 if let Some((origin, text)) = unused {
                     plan.warn_of_unused(origin, &text);
                 }
             }
         }
+        if plan.has_defaults {
+            plan.add_nvidia_defaults(build)?;
+        }
         plan.take_object_files(build, places)?;
         for (target, need) in plan.wanted.clone() {
-            if !plan.ready.contains_key(&target) && build.options_for(target)?.files.is_empty() {
+            if !plan.ready.contains_key(&target) && build.language_for(target)?.is_none() {
                 if need == Need::Required {
                     return Err(Error::Setting(format!("there is no source for {target}; add one with `Build::file`")));
                 }
@@ -114,7 +103,21 @@ impl Plan {
                 Item::Default => {
                     self.has_defaults = true;
                     self.add(&parse(DEFAULT_TARGETS, origin)?, Need::Optional, origin, host)?;
-                    self.add(&parse(NVIDIA_TARGETS, origin)?, Need::Bonus, origin, host)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Each language has its own, since its compilers differ in what they need installed.
+    fn add_nvidia_defaults(&mut self, build: &Build) -> Result<()> {
+        for language in Language::ALL {
+            let (list, need) = match language {
+                Language::Hip | Language::Cuda => ("sm_80 sm_90 compute_75", Need::Bonus),
+            };
+            for target in targets(list, NAMED)? {
+                if build.language_for(target)? == Some(language) {
+                    self.want(target, need);
                 }
             }
         }
@@ -160,74 +163,5 @@ impl Plan {
             }
         }
         Ok(())
-    }
-}
-
-const NAMED: &str = "`Build::targets`";
-const OPTIONAL: &str = "`Build::optional_targets`";
-
-pub(crate) fn named_items(build: &Build) -> Result<BTreeSet<Item>> {
-    parse(&build.targets, NAMED).map(|items| if items.is_empty() { [Item::Default].into() } else { items })
-}
-
-pub(crate) fn optional_items(build: &Build) -> Result<BTreeSet<Item>> {
-    parse(&build.optional_targets, OPTIONAL)
-}
-
-fn parse(text: &str, origin: &'static str) -> Result<BTreeSet<Item>> {
-    let mut items = BTreeSet::new();
-    for word in Target::split_list(text) {
-        match word.to_ascii_lowercase().as_str() {
-            "default" => items.extend([Item::Default]),
-            "native" => items.extend([Item::Native]),
-            _ => items.extend(targets(word, origin)?.into_iter().map(Item::Target)),
-        }
-    }
-    Ok(items)
-}
-
-fn targets(text: &str, origin: &'static str) -> Result<Vec<Target>> {
-    Target::parse_list(text).map_err(|error| Error::BadTarget { origin, error })
-}
-
-impl fmt::Display for Item {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Default => f.write_str("default"),
-            Self::Native => f.write_str("native"),
-            Self::Target(target) => target.fmt(f),
-        }
-    }
-}
-
-/// The targets that some options are for.
-#[derive(Default)]
-pub(crate) struct Scope {
-    amd: bool,
-    nvidia: bool,
-    targets: BTreeSet<Target>,
-}
-
-impl Scope {
-    pub fn parse(text: &str) -> Result<Self> {
-        let mut scope = Self::default();
-        for word in Target::split_list(text) {
-            match word.to_ascii_lowercase().as_str() {
-                "amd" => scope.amd = true,
-                "nvidia" => scope.nvidia = true,
-                _ => scope.targets.extend(targets(word, "`Build::when`")?),
-            }
-        }
-        Ok(scope)
-    }
-
-    pub fn covers(&self, target: Target) -> bool {
-        let whole_vendor = if target.is_nvidia() { self.nvidia } else { self.amd };
-        whole_vendor || self.targets.contains(&target) || self.targets.contains(&target.without_features())
-    }
-
-    pub fn words(&self) -> impl Iterator<Item = String> {
-        let vendors = [("amd", self.amd), ("nvidia", self.nvidia)].into_iter().filter(|&(_, named)| named);
-        vendors.map(|(word, _)| word.into()).chain(self.targets.iter().map(Target::to_string))
     }
 }

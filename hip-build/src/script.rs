@@ -5,15 +5,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use hip_object::{Loader, Offer, Target, select};
+use hip_object::{CodeObject, Loader, Offer, Target, select};
 
-use crate::compile::Session;
+use crate::Build;
 use crate::error::{Error, Result, list};
+use crate::hash::{Hash, content_hash, settings_hash};
 use crate::host::Host;
-use crate::inputs::{Hash, Places, content_hash};
+use crate::places::Places;
 use crate::plan::{Need, Plan};
+use crate::session::Session;
 use crate::stored::{self, Stored};
-use crate::{Build, signatures};
 
 /// What a build did.
 #[derive(Clone, Debug, Default)]
@@ -41,14 +42,38 @@ struct Script<'a> {
     report: Report,
 }
 
-pub(crate) fn run(build: &Build, host: &Host, name: &str) -> Result<Report> {
+impl Build {
+    /// Writes what `hip::include_kernels!("name")` includes. On failure, prints why and ends the build script.
+    pub fn compile(&self, name: &str) -> Report {
+        self.try_compile(name).unwrap_or_else(|error| {
+            eprintln!("\nerror: the GPU kernels `{name}` were not built: {error}\n");
+            std::process::exit(1)
+        })
+    }
+
+    /// Writes `name.hipk` and `name.rs` to `OUT_DIR`, and tells Cargo the warnings and what to watch.
+    pub fn try_compile(&self, name: &str) -> std::result::Result<Report, Error> {
+        run(self, &Host::new(self.variables.clone()), name)
+    }
+
+    /// Compiles one object for each target and returns them. It is for use outside a build script: it prints nothing,
+    /// leaves no files, and takes no notice of committed kernels.
+    pub fn objects(&self) -> std::result::Result<Vec<CodeObject>, Error> {
+        let host = Host::new(self.variables.clone());
+        let places = Places::new(self, &host)?;
+        let plan = Plan::new(self, &host, &places)?;
+        Ok(Session::new(self, &host, &places, &plan, false)?.compile()?.objects.into_values().collect())
+    }
+}
+
+fn run(build: &Build, host: &Host, name: &str) -> Result<Report> {
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) {
         return Err(Error::Setting(format!("{name:?} cannot name kernels; use letters, digits, `_`, `-` and `.`")));
     }
     let places = &Places::new(build, host)?;
     let outside_cargo = || Error::Setting("OUT_DIR is not set; outside a build script, use `Build::objects`".into());
     let out_dir = places.out_dir.as_deref().ok_or_else(outside_cargo)?;
-    let options_hash = places.options_hash(build)?;
+    let options_hash = settings_hash(build, places)?;
     let mut script = Script { build, host, places, name, out_dir, options_hash, report: Report::default() };
 
     let plan = Plan::new(build, host, places)?;
@@ -80,12 +105,12 @@ impl Script<'_> {
         // They list packages, so that a dependency's folder is never written.
         let [refresh, check] = ["HIP_BUILD_REFRESH", "HIP_BUILD_CHECK"].map(|variable| {
             let spelled = |text: &str| text.to_lowercase().replace('-', "_");
-            let packages = spelled(&self.host.setting(variable).unwrap_or_default().to_string_lossy());
-            Target::split_list(&packages).any(|named| named == spelled(&package))
+            let packages = self.host.setting(variable).map(|value| value.words()).unwrap_or_default();
+            packages.iter().any(|named| spelled(named) == spelled(&package))
         });
         if refresh {
             let everything = Plan::for_refresh(self.build, self.host, self.places)?;
-            let session = Session::new(self.build, self.host, self.places, &everything)?;
+            let session = Session::new(self.build, self.host, self.places, &everything, false)?;
             let mut kernels = self.compile(&session, self.options_hash.clone(), None)?;
             self.report.warnings.append(&mut kernels.warnings);
             kernels.write(folder, self.name)?;
@@ -149,10 +174,11 @@ impl Script<'_> {
 
     /// Cargo runs a script again for reasons that are not ours, such as a file's time or another archive's source.
     fn compile_unless_done(&mut self, plan: &Plan, committed: Option<&Stored>) -> Result<Stored> {
-        let session = Session::new(self.build, self.host, self.places, plan)?;
+        let session = Session::new(self.build, self.host, self.places, plan, self.host.is_debug_build())?;
         self.report.watched.extend(session.compilers().map(|compiler| compiler.file().into()));
         let mut key = Hash::default();
         key.add_all("options", [&self.options_hash]);
+        key.add_all("lines", [self.host.is_debug_build()]);
         key.add_all("plan", [format!("{:?} {:?}", plan.wanted, session.jobs)]);
         key.add_all(
             "compiler",
@@ -180,9 +206,7 @@ impl Script<'_> {
         self.report.compiled =
             session.jobs.iter().map(|job| job.0).filter(|t| compiled.objects.contains_key(t)).collect();
         if committed.is_none() {
-            let describe = |target| session.describe(target);
-            let generated =
-                signatures::generate(self.build, self.name, &compiled.objects, &self.report.compiled, describe);
+            let generated = session.signatures(self.name, &compiled.objects, &self.report.compiled)?;
             kernels.rust = generated.rust;
             kernels.warnings.extend(generated.warnings);
         }

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use hip_object::{CodeObject, Collection, Target, write_archive};
 
 use crate::error::{Error, Result};
-use crate::inputs::{Hash, Places, content_hash};
+use crate::hash::{Hash, content_hash};
+use crate::places::Places;
 
 const FORMAT: &str = "1";
 

@@ -8,6 +8,8 @@
 
 // Public for `hip` and `hip-build`, which name this crate's exact version. It is no part of the stable API.
 #[doc(hidden)]
+pub mod flags;
+#[doc(hidden)]
 pub mod includes;
 
 macro_rules! bundle {

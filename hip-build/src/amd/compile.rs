@@ -6,17 +6,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use hip_headers::flags;
 use hip_object::Target;
 
 use super::rocm::RocmHeaders;
 use super::{AmdCompiler, processor, rule};
-use crate::compile::{Compiler, Job, Output};
+use crate::compiler::{Compiler, DebugInfo, Job, Output};
+use crate::disk::numbers;
 use crate::error::{Error, Result, list};
-use crate::host::{numbers, run};
+use crate::host::run;
 use crate::{Headers, headers};
-
-/// gfx803 code that keeps to the SGPR count of gfx802, and is safe to replay on gfx801 and gfx810.
-const GFX8_FEATURES: [&str; 2] = ["+sgpr-init-bug", "+xnack-support"];
 
 impl Compiler for AmdCompiler {
     fn title(&self) -> String {
@@ -88,20 +87,20 @@ impl AmdCompiler {
         command.current_dir(&places.package);
         command.args(["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-std=c++17", "-O3"]);
 
-        if *target == Target::GFX8 {
-            command.arg(format!("--offload-arch={}", processor(*target)));
-            command.args(GFX8_FEATURES.iter().flat_map(|feature| ["-Xclang", "-target-feature", "-Xclang", feature]));
-        } else {
-            command.arg(format!("--offload-arch={target}"));
+        let architecture = if *target == Target::GFX8 { processor(*target) } else { target.to_string() };
+        command.arg(format!("--offload-arch={architecture}"));
+        command.args(self.target_flags(*target, options.code_object_version));
+        command.args(flags::subnormals(&options.flags));
+        if job.debug_info == DebugInfo::Lines {
+            command.arg("-gline-tables-only");
         }
-        let version = if target.is_generic() { 6 } else { options.code_object_version.unwrap_or(4) };
-        command.arg(format!("-mcode-object-version={version}"));
 
         // These keep every path of this machine out of the object.
         command.arg("-fuse-cuid=none");
-        for folder in [places.package.as_path(), job.shared].into_iter().chain(places.out_dir.as_deref()) {
+        let folders = [places.package.as_path()].into_iter().chain(places.out_dir.as_deref());
+        for (folder, name) in folders.map(|folder| (folder, ".")).chain([(job.shared, "/hip-headers")]) {
             let mut flag = joined("-ffile-prefix-map=", folder);
-            flag.push("=.");
+            flag.push(format!("={name}"));
             command.arg(flag);
         }
 
@@ -118,7 +117,7 @@ impl AmdCompiler {
 
         command.args(options.includes.iter().map(|folder| joined("-I", folder)));
         command.args(options.define_flags()).args(&options.flags);
-        if job.describe {
+        if job.debug_info == DebugInfo::Types {
             command.args(["-g", "-fstandalone-debug"]);
         }
 

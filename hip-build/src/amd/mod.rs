@@ -9,14 +9,19 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use hip_headers::flags;
 use hip_object::Target;
 
 use self::rocm::Rocm;
 pub(crate) use self::search::folders;
+use crate::disk::numbers;
 use crate::error::{Error, Result};
-use crate::host::{Host, numbers, run};
-use crate::inputs::Places;
+use crate::host::{Host, run};
+use crate::places::Places;
 use crate::{Build, Headers};
+
+/// gfx803 code that keeps to the SGPR count of gfx802, and is safe to replay on gfx801 and gfx810.
+const GFX8_FEATURES: [&str; 2] = ["+sgpr-init-bug", "+xnack-support"];
 
 /// A clang that can build for AMD GPUs, with the parts of ROCm that were found for it.
 ///
@@ -38,6 +43,8 @@ struct Clang {
     path: PathBuf,
     version: String,
     processors: BTreeSet<String>,
+    /// What keeps this release from miscompiling.
+    workarounds: &'static [&'static str],
 }
 
 impl AmdCompiler {
@@ -81,9 +88,18 @@ impl AmdCompiler {
         &self.rocm.libraries
     }
 
+    /// What every compilation for `target` needs, from any language, besides the name of its [`processor`].
+    pub(crate) fn target_flags(&self, target: Target, code_object_version: Option<u8>) -> Vec<String> {
+        let version = if target.is_generic() { 6 } else { code_object_version.unwrap_or(4) };
+        let features = GFX8_FEATURES.iter().filter(|_| target == Target::GFX8);
+        let features = features.flat_map(|feature| ["-Xclang", "-target-feature", "-Xclang", feature]);
+        let flags = features.chain(self.clang.workarounds.iter().copied()).map(String::from);
+        flags.chain([format!("-mcode-object-version={version}")]).collect()
+    }
+
     /// Whether it can build for `target`.
     pub fn supports(&self, target: Target) -> bool {
-        crate::compile::Compiler::objection(self, target, Headers::Auto).is_none()
+        crate::compiler::Compiler::objection(self, target, Headers::Auto).is_none()
     }
 }
 
@@ -125,11 +141,12 @@ impl Clang {
         if matches!(ask(&path, &["-print-prog-name=lld"]).as_deref(), Ok("lld")) {
             return Err(format!("it has no linker; install lld {major}"));
         }
-        Ok(Self { found_as: found_as.into(), path, version, processors })
+        let workarounds = flags::workarounds(major);
+        Ok(Self { found_as: found_as.into(), path, version, processors, workarounds })
     }
 }
 
 /// The name that clang has for a target's processor.
-fn processor(target: Target) -> String {
+pub(crate) fn processor(target: Target) -> String {
     if target == Target::GFX8 { "gfx803".into() } else { target.without_features().to_string() }
 }

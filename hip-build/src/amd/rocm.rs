@@ -7,7 +7,8 @@ use hip_object::Target;
 
 use super::search::{named_prefixes, usual_prefixes};
 use super::{Clang, processor};
-use crate::host::{Host, numbers, without_repeats};
+use crate::disk::numbers;
+use crate::host::{Host, without_repeats};
 
 #[derive(Clone, Debug)]
 pub(super) struct Rocm {
@@ -31,7 +32,7 @@ impl Rocm {
 
         let mut searched = Vec::from_iter(given_libraries);
         for variable in ["HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"] {
-            searched.extend(host.path_setting(variable).iter().flat_map(std::env::split_paths));
+            searched.extend(host.setting(variable).iter().flat_map(|value| value.paths()));
         }
         let mut prefixes = [&named[..], &own].concat();
         prefixes.extend(host.path_setting("CONDA_PREFIX").into_iter().chain(usual_prefixes(host)));
@@ -106,12 +107,13 @@ mod tests {
             path: root.join(clang),
             version: "19".into(),
             processors: [].into(),
+            workarounds: &[],
         };
         Rocm::find(&Host::fake(root, false, variables), &clang, None)
     }
 
     #[test]
-    fn g13_device_libraries_are_found_in_each_layout() {
+    fn device_libraries_are_found_in_each_layout() {
         let variables = [("ROCM_PATH", "~/my rocm"), ("HIP_DEVICE_LIB_PATH", "~/odd place")];
         for folder in [
             "my rocm/amdgcn/bitcode",

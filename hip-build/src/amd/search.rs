@@ -67,7 +67,7 @@ pub(super) fn first_usable<T>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::numbers;
+    use crate::disk::numbers;
 
     /// Each compiler has the version in its name, or 15. One in a folder called `broken` does not work.
     fn search(files: &[&str], windows: bool, variables: &[(&str, &str)]) -> String {

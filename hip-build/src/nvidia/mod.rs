@@ -11,11 +11,13 @@ use std::path::{Path, PathBuf};
 use hip_object::Target;
 
 use self::nvrtc::Nvrtc;
-use crate::compile::{Compiler, Job, Output};
+use crate::compiler::{Compiler, DebugInfo, Job, Output};
 use crate::error::{Error, Result};
 use crate::host::{Host, without_repeats};
-use crate::inputs::Places;
+use crate::places::Places;
 use crate::{Build, Headers};
+
+const DEBUG_FLAGS: [&str; 4] = ["-G", "--device-debug", "-lineinfo", "--generate-line-info"];
 
 /// An nvcc or an NVRTC library.
 #[derive(Clone, Debug)]
@@ -99,14 +101,19 @@ impl Compiler for NvidiaCompiler {
 
     fn compile(&self, job: &Job) -> Result<Output> {
         // PTX holds its debug information as text, so the cubin for the same GPU describes it.
-        let is_ptx = job.target.is_ptx() && !job.describe;
+        let is_ptx = job.target.is_ptx() && job.debug_info != DebugInfo::Types;
         let architecture = job.target.to_string().replace("compute", if is_ptx { "compute" } else { "sm" });
         let mut flags = vec![format!("-arch={architecture}"), "-D__HIP_PLATFORM_NVIDIA__=1".into()];
         // Both complain of an option that is given twice.
         if !job.options.flags.iter().any(|flag| flag.trim_start_matches('-').starts_with("std")) {
             flags.push("-std=c++17".into());
         }
-        flags.extend(job.describe.then(|| "-G".into()));
+        let has_own = job.options.flags.iter().any(|flag| DEBUG_FLAGS.contains(&flag.as_str()));
+        match job.debug_info {
+            DebugInfo::Lines if !has_own => flags.push("-lineinfo".into()),
+            DebugInfo::Types => flags.push("-G".into()),
+            _ => {}
+        }
         let inputs = scan::inputs(&job.options, &job.places.package);
         let outcome = match &self.nvrtc {
             Some(nvrtc) => nvrtc.compile(job, &inputs, flags, is_ptx),

@@ -2,9 +2,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use crate::compile::Job;
+use crate::compiler::Job;
+use crate::disk::numbers;
 use crate::headers;
-use crate::host::{Host, numbers, run};
+use crate::host::{Host, run};
 
 /// Its version and the compute capabilities that it knows.
 pub(super) fn probe(host: &Host, nvcc: &Path) -> Result<(String, BTreeSet<u32>), String> {

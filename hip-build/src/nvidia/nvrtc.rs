@@ -6,7 +6,7 @@ use std::{env, fmt, ptr};
 use libloading::{Library, Symbol};
 
 use super::scan::Inputs;
-use crate::compile::Job;
+use crate::compiler::Job;
 use crate::disk::{Disk, RealDisk};
 use crate::{Headers, headers};
 

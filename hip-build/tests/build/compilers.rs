@@ -61,7 +61,7 @@ fn rocms_own_headers_are_used_where_they_are_installed() {
 
 #[test]
 #[ignore = "needs clang and the device libraries"]
-fn g13_device_libraries_are_linked_when_needed_and_never_left_undefined() {
+fn device_libraries_are_linked_when_needed_and_never_left_undefined() {
     let package = Package::new(SINE);
     let libraries = tool("device-libs/lib/amdgcn/bitcode");
     let build = || package.build().targets("gfx8 gfx12-generic").clone();

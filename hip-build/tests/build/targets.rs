@@ -16,7 +16,7 @@ fn the_defaults_cover_every_chip_on_sale() {
 }
 
 #[test]
-fn g11_lists_mean_the_same_however_they_are_typed() {
+fn lists_mean_the_same_however_they_are_typed() {
     let package = Package::new(FILL);
     for list in [
         "gfx942;gfx950",
@@ -36,7 +36,7 @@ fn g11_lists_mean_the_same_however_they_are_typed() {
 }
 
 #[test]
-fn g11_a_bad_item_is_named_with_its_origin_before_any_compiler_is_needed() {
+fn a_bad_item_is_named_with_its_origin_before_any_compiler_is_needed() {
     let package = Package::new(FILL);
     for (item, hint) in
         [("gfx110X", "gfx11-generic"), ("gfx1100:xnack-", "no xnack"), ("1100", "gfx1100"), ("gfx800", "gfx8")]
@@ -52,7 +52,7 @@ fn g11_a_bad_item_is_named_with_its_origin_before_any_compiler_is_needed() {
 }
 
 #[test]
-fn g11_an_empty_list_is_unset_and_every_run_has_one_target() {
+fn an_empty_list_is_unset_and_every_run_has_one_target() {
     let package = Package::new(FILL);
     for empty in ["", " ; ", "\"\""] {
         let mut build = package.build_with_stand_in();
@@ -82,7 +82,7 @@ fn the_variable_replaces_the_defaults_and_keeps_what_the_script_names() {
 }
 
 #[test]
-fn g12_a_named_target_fails_where_a_default_one_is_skipped() {
+fn a_named_target_fails_where_a_default_one_is_skipped() {
     let package = Package::new(FILL);
     let build = package.build_with_stand_in();
     fs::remove_file(package.path("stand-in/gfx12-generic")).unwrap();
@@ -99,7 +99,7 @@ fn g12_a_named_target_fails_where_a_default_one_is_skipped() {
 }
 
 #[test]
-fn g12_an_empty_result_is_no_success() {
+fn an_empty_result_is_no_success() {
     let package = Package::new(FILL);
     package.write("old/gfx700", "");
     let error =
@@ -111,7 +111,7 @@ fn g12_an_empty_result_is_no_success() {
 
 #[test]
 #[ignore = "needs a machine with no GPU"]
-fn g12_native_with_no_gpu_shows_how_to_name_targets() {
+fn native_with_no_gpu_shows_how_to_name_targets() {
     let error = assert_fails(
         Package::new(FILL).build().env("GPU_TARGETS", "NATIVE"),
         &["no GPU was found", "GPU_TARGETS=\"gfx"],
@@ -121,7 +121,7 @@ fn g12_native_with_no_gpu_shows_how_to_name_targets() {
 
 #[test]
 #[ignore = "needs clang 14 and clang 22"]
-fn g12_real_compilers_that_are_too_old_or_too_new() {
+fn real_compilers_that_are_too_old_or_too_new() {
     let package = Package::new(FILL);
     assert_fails(package.build().compiler("clang-14").targets("gfx1100"), &["gfx1100", "clang 14.", "bin/clang-14"]);
     assert_fails(package.build().targets("gfx940"), &["gfx940", "clang 22.", "dropped"]);
@@ -134,14 +134,14 @@ fn g12_real_compilers_that_are_too_old_or_too_new() {
 
 #[test]
 #[ignore = "needs clang"]
-fn g5_a_target_builds_beside_its_own_modes() {
+fn a_target_builds_beside_its_own_modes() {
     let list = "gfx900 gfx900:xnack- gfx90a:xnack+ gfx90a:xnack- gfx90a:xnack-:sramecc+ gfx9-generic:xnack+";
     assert_eq!(built(Package::new(FILL).build().targets(list)), targets(list));
 }
 
 #[test]
 #[ignore = "needs clang"]
-fn g6_gfx8_is_one_portable_object_that_every_gcn3_and_gcn4_chip_takes() {
+fn gfx8_is_one_portable_object_that_every_gcn3_and_gcn4_chip_takes() {
     let objects = Package::new(FILL).build().targets("gfx8 polaris10").objects().unwrap();
     let [portable, plain] = &objects[..] else { panic!("{objects:?}") };
     assert_eq!((portable.target(), plain.target().to_string()), (Target::GFX8, "gfx803".into()));
@@ -154,7 +154,7 @@ fn g6_gfx8_is_one_portable_object_that_every_gcn3_and_gcn4_chip_takes() {
 
 #[test]
 #[ignore = "needs clang"]
-fn g14_exact_targets_get_the_oldest_version_and_generic_ones_the_sixth() {
+fn exact_targets_get_the_oldest_version_and_generic_ones_the_sixth() {
     let package = Package::new(FILL);
     let versions = |build: &mut hip_build::Build| -> Vec<_> {
         let objects = build.targets("gfx8 gfx11-generic gfx942 gfx1201").objects().unwrap();

@@ -1,48 +1,20 @@
 //! Carries out a plan: finds the compilers, and runs one for each target.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hip_object::{CodeObject, Target};
 use tempfile::TempDir;
 
+use crate::compiler::{Compiler, DebugInfo, Job, Output};
 use crate::error::{Error, Result, list};
 use crate::host::Host;
-use crate::inputs::Places;
+use crate::language::Language;
+use crate::places::Places;
 use crate::plan::{Need, Plan};
-use crate::{AmdCompiler, Build, Headers, NvidiaCompiler, Options, headers, parallel};
-
-/// What both vendors' compilers do.
-pub(crate) trait Compiler: std::fmt::Debug + std::fmt::Display + Sync {
-    /// Its name and version, without its path.
-    fn title(&self) -> String;
-    fn file(&self) -> &Path;
-    /// Why it cannot build `target`, as far as that is known without trying.
-    fn objection(&self, target: Target, headers: Headers) -> Option<String>;
-    fn compile(&self, job: &Job) -> Result<Output>;
-}
-
-/// One run of a compiler.
-pub(crate) struct Job<'a> {
-    pub host: &'a Host,
-    pub places: &'a Places,
-    pub target: Target,
-    /// Its paths are relative to the package where they can be, and it has a file.
-    pub options: Options,
-    pub headers: Headers,
-    /// Where the bundled headers were unpacked.
-    pub shared: &'a Path,
-    /// For this job's own files.
-    pub scratch: &'a Path,
-    /// Whether to make an ELF file with debug information, which is read and never shipped.
-    pub describe: bool,
-}
-
-pub(crate) struct Output {
-    pub bytes: Vec<u8>,
-    pub inputs: Vec<PathBuf>,
-    pub log: String,
-}
+use crate::signatures::{self, Generated};
+use crate::toolchain::Toolchain;
+use crate::{Build, headers, parallel};
 
 #[derive(Default)]
 pub(crate) struct Compiled {
@@ -56,8 +28,8 @@ pub(crate) struct Session<'a> {
     host: &'a Host,
     places: &'a Places,
     plan: &'a Plan,
-    amd: Option<AmdCompiler>,
-    nvidia: Option<NvidiaCompiler>,
+    debug_info: DebugInfo,
+    compilers: BTreeMap<Toolchain, Box<dyn Compiler>>,
     pub jobs: Vec<(Target, Need)>,
     /// The optional targets that were left out, by the reason.
     skipped: BTreeMap<String, Vec<Target>>,
@@ -65,7 +37,13 @@ pub(crate) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(build: &'a Build, host: &'a Host, places: &'a Places, plan: &'a Plan) -> Result<Self> {
+    pub fn new(
+        build: &'a Build,
+        host: &'a Host,
+        places: &'a Places,
+        plan: &'a Plan,
+        line_tables: bool,
+    ) -> Result<Self> {
         for (target, _) in plan.to_compile() {
             for file in build.options_for(target)?.files.iter().map(|file| places.absolute(file)) {
                 std::fs::read(&file).map_err(Error::io(&file))?;
@@ -77,16 +55,20 @@ impl<'a> Session<'a> {
             host,
             places,
             plan,
-            amd: None,
-            nvidia: None,
+            debug_info: if line_tables { DebugInfo::Lines } else { DebugInfo::None },
+            compilers: BTreeMap::new(),
             jobs: vec![],
             skipped: BTreeMap::new(),
             scratch,
         };
-        let (nvidia, amd): (Vec<_>, Vec<_>) = plan.to_compile().partition(|(target, _)| target.is_nvidia());
+        let mut groups = BTreeMap::<Toolchain, Vec<_>>::new();
+        for (target, need) in plan.to_compile() {
+            groups.entry(Toolchain::choose(target, session.language(target)?)).or_default().push((target, need));
+        }
         let mut absent = Vec::new();
-        session.amd = session.enlist(&amd, || AmdCompiler::for_build(build, host, places), &mut absent)?;
-        session.nvidia = session.enlist(&nvidia, || NvidiaCompiler::for_build(host, places), &mut absent)?;
+        for (toolchain, targets) in groups {
+            session.enlist(toolchain, &targets, &mut absent)?;
+        }
         if session.jobs.is_empty() && plan.ready.is_empty() {
             return Err(absent.into_iter().next().unwrap_or_else(|| Error::NothingBuilt(warnings(&session.skipped))));
         }
@@ -94,18 +76,13 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
-    /// Finds one vendor's compiler, and makes a job of each target that it knows.
-    fn enlist<C: Compiler>(
-        &mut self,
-        targets: &[(Target, Need)],
-        find: impl FnOnce() -> Result<C>,
-        absent: &mut Vec<Error>,
-    ) -> Result<Option<C>> {
-        let Some(greatest_need) = targets.iter().map(|&(_, need)| need).max() else { return Ok(None) };
-        let compiler = match find() {
+    /// Finds one compiler, and makes a job of each target that it knows.
+    fn enlist(&mut self, toolchain: Toolchain, targets: &[(Target, Need)], absent: &mut Vec<Error>) -> Result<()> {
+        let greatest_need = targets.iter().map(|&(_, need)| need).fold(Need::Bonus, Need::max);
+        let compiler = match toolchain.find(self.build, self.host, self.places) {
             Ok(compiler) => Some(compiler),
             // CUDACXX may be meant for something else.
-            Err(_) if greatest_need == Need::Bonus => return Ok(None),
+            Err(_) if greatest_need == Need::Bonus => return Ok(()),
             Err(error @ Error::NoCompiler { .. }) if greatest_need == Need::Optional => {
                 absent.push(error);
                 None
@@ -125,11 +102,12 @@ impl<'a> Session<'a> {
                 (Some(_), Need::Bonus) => {}
             }
         }
-        Ok(compiler)
+        self.compilers.extend(compiler.map(|compiler| (toolchain, compiler)));
+        Ok(())
     }
 
     pub fn compilers(&self) -> impl Iterator<Item = &dyn Compiler> {
-        self.amd.iter().map(|amd| amd as &dyn Compiler).chain(self.nvidia.iter().map(|nvidia| nvidia as &dyn Compiler))
+        self.compilers.values().map(Box::as_ref)
     }
 
     pub fn compile(&self) -> Result<Compiled> {
@@ -167,13 +145,22 @@ impl<'a> Session<'a> {
         Ok(compiled)
     }
 
-    /// An ELF file with the debug information of `target`'s kernels.
-    pub fn describe(&self, target: Target) -> Result<Vec<u8>> {
-        Ok(self.run(target, true)?.bytes)
+    /// The Rust source for the archive `name`. Of its `objects`, those `from_source` were compiled by this session.
+    pub fn signatures(
+        &self,
+        name: &str,
+        objects: &BTreeMap<Target, CodeObject>,
+        from_source: &[Target],
+    ) -> Result<Generated> {
+        if let Some(rust) = self.compilers().find_map(|compiler| compiler.signatures(name)) {
+            return Ok(Generated { rust: rust?, warnings: Vec::new() });
+        }
+        let describe = |target| Ok(self.run(target, DebugInfo::Types)?.bytes);
+        Ok(signatures::generate(self.build, name, objects, from_source, describe))
     }
 
     fn object(&self, target: Target) -> Result<(CodeObject, Output)> {
-        let mut output = self.run(target, false)?;
+        let mut output = self.run(target, self.debug_info)?;
         let log = match CodeObject::parse(std::mem::take(&mut output.bytes)) {
             // An AMD object's label is what chooses it. That of gfx8 also shows that its workarounds took effect.
             Ok(object) if target.is_nvidia() || object.target() == target => return Ok((object, output)),
@@ -183,7 +170,7 @@ impl<'a> Session<'a> {
         Err(Error::Compile { target, compiler: self.compiler(target)?.to_string(), log })
     }
 
-    fn run(&self, target: Target, describe: bool) -> Result<Output> {
+    fn run(&self, target: Target, debug_info: DebugInfo) -> Result<Output> {
         let Self { build, host, places, .. } = *self;
         let mut options = build.options_for(target)?;
         for paths in [&mut options.files, &mut options.includes] {
@@ -191,19 +178,29 @@ impl<'a> Session<'a> {
         }
         let shared = self.scratch.path();
         let scratch = tempfile::tempdir_in(shared).map_err(Error::io(shared))?;
-        let job =
-            Job { host, places, target, options, headers: build.headers, shared, scratch: scratch.path(), describe };
+        let job = Job {
+            host,
+            places,
+            target,
+            language: self.language(target)?,
+            options,
+            headers: build.headers,
+            shared,
+            scratch: scratch.path(),
+            debug_info,
+        };
         let mut output = self.compiler(target)?.compile(&job)?;
         output.inputs.retain(|path| !path.starts_with(shared));
         Ok(output)
     }
 
     fn compiler(&self, target: Target) -> Result<&dyn Compiler> {
-        let compiler = match target.is_nvidia() {
-            true => self.nvidia.as_ref().map(|nvidia| nvidia as &dyn Compiler),
-            false => self.amd.as_ref().map(|amd| amd as &dyn Compiler),
-        };
+        let compiler = self.compilers.get(&Toolchain::choose(target, self.language(target)?)).map(Box::as_ref);
         compiler.ok_or_else(|| Error::UnsupportedTarget { target, problem: "no compiler was looked for".into() })
+    }
+
+    fn language(&self, target: Target) -> Result<Language> {
+        self.build.language_for(target)?.ok_or_else(|| Error::Setting(format!("there is no source for {target}")))
     }
 }
 

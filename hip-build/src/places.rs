@@ -1,13 +1,10 @@
-//! Names and hashes for a build's inputs that are the same on every machine.
+//! Names for a build's inputs that are the same on every machine.
 
 use std::path::{Component, Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
 use crate::error::{Error, Result};
 use crate::host::{Host, without_repeats};
-use crate::plan::{self, Scope};
-use crate::{Build, Headers, Options};
+use crate::{Build, Options};
 
 const OUT_DIR: &str = "$OUT_DIR";
 
@@ -55,7 +52,8 @@ impl Places {
         self.out_dir.as_ref().is_some_and(|out_dir| self.absolute(path).starts_with(out_dir))
     }
 
-    fn roots(&self) -> impl Iterator<Item = (String, &Path)> {
+    /// Each folder from which inputs are named, with its own name.
+    pub fn roots(&self) -> impl Iterator<Item = (String, &Path)> {
         let out_dir = self.out_dir.iter().map(|folder| (OUT_DIR.into(), folder.as_path()));
         let outside =
             self.outside.iter().enumerate().map(|(index, folder)| (format!("$FOLDER{index}"), folder.as_path()));
@@ -79,81 +77,8 @@ impl Places {
             None => Some(PathBuf::from(name)).filter(|path| path.parent().is_some_and(Path::exists)),
         }
     }
-
-    /// The hash of all that the build script says about the code, and of nothing that the environment says.
-    ///
-    /// Committed kernels store it, so what goes into it must not change while their format's version stays.
-    pub fn options_hash(&self, build: &Build) -> Result<String> {
-        let mut hash = Hash::default();
-        hash.add_all("target", plan::named_items(build)?);
-        hash.add_all("optional", plan::optional_items(build)?);
-        hash.add_all("object", build.object_files.iter().map(|path| self.name(path)));
-        hash.add_all("headers", (build.headers == Headers::Bundled).then_some("bundled"));
-        hash.add_all("type", build.rust_types.iter().flat_map(|(name, rust)| [name, rust]));
-        hash.add_all("skip", &build.skipped_signatures);
-        self.hash_options(&mut hash, &build.options);
-        for (scope, options) in &build.scoped {
-            hash.add_all("when", ["".into()].into_iter().chain(Scope::parse(scope)?.words()));
-            self.hash_options(&mut hash, options);
-        }
-        Ok(hash.finish())
-    }
-
-    fn hash_options(&self, hash: &mut Hash, options: &Options) {
-        let rooted = |flag: &String| {
-            self.roots().fold(flag.clone(), |flag, (root, folder)| match folder.to_str() {
-                Some(folder) => flag.replace(&format!("{folder}{}", std::path::MAIN_SEPARATOR), &format!("{root}/")),
-                None => flag,
-            })
-        };
-        hash.add_all("file", options.files.iter().map(|path| self.name(path)));
-        hash.add_all("include", options.includes.iter().map(|path| self.name(path)));
-        hash.add_all("define", options.define_flags());
-        hash.add_all("flag", options.flags.iter().map(rooted));
-        hash.add_all("version", options.code_object_version);
-    }
 }
 
 fn tidy(path: &Path) -> PathBuf {
     path.components().filter(|part| *part != Component::CurDir).collect()
-}
-
-#[derive(Default)]
-pub(crate) struct Hash(Sha256);
-
-impl Hash {
-    pub fn add_all<T: ToString>(&mut self, kind: &str, items: impl IntoIterator<Item = T>) {
-        for item in items.into_iter().map(|item| item.to_string()) {
-            self.0.update(format!("{kind} {} {item}\n", item.len()));
-        }
-    }
-
-    pub fn bytes(self) -> [u8; 32] {
-        self.0.finalize().into()
-    }
-
-    pub fn finish(self) -> String {
-        self.bytes().iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-}
-
-/// Text hashes alike whatever its line ends, with or without a byte order mark or a last line end.
-/// As for Git, a file with a NUL is not text.
-pub(crate) fn content_hash(bytes: &[u8]) -> String {
-    let mut hash = Hash::default();
-    if bytes.contains(&0) {
-        hash.0.update(bytes);
-        return hash.finish();
-    }
-    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let mut plain = Vec::with_capacity(text.len());
-    for (index, &byte) in text.iter().enumerate() {
-        match byte {
-            b'\r' if text.get(index + 1) == Some(&b'\n') => {}
-            b'\r' => plain.push(b'\n'),
-            _ => plain.push(byte),
-        }
-    }
-    hash.0.update(plain.strip_suffix(b"\n").unwrap_or(&plain));
-    hash.finish()
 }
