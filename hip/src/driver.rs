@@ -1,12 +1,13 @@
 //! Calling the table: with the right device current, and with each status turned into an error.
 
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use hip_sys::compat::Version;
 use hip_sys::{Library, MissingSymbol, Table, hipError_t, hipStream_t};
 use once_cell::sync::OnceCell;
 
+use crate::quirks::{Feature, Quirks};
 use crate::{Error, ErrorKind, Platform, Result};
 
 /// Calls a function of the table through a [`Driver`] or a [`Current`]. It must stand in an `unsafe` block.
@@ -66,6 +67,7 @@ pub(crate) struct Driver {
     pub table: Table,
     pub platform: Platform,
     pub version: Version,
+    pub quirks: Quirks,
     pub library: Option<Library>,
 }
 
@@ -73,12 +75,6 @@ impl Driver {
     #[inline]
     pub fn table(&self) -> &Table {
         &self.table
-    }
-
-    /// Whether this is, or simulates, AMD's runtime from before this release.
-    #[inline]
-    pub fn predates(&self, major: u32, minor: u32) -> bool {
-        self.platform != Platform::Nvidia && self.version < Version::new(major, minor)
     }
 
     #[inline]
@@ -118,7 +114,7 @@ pub(crate) struct Context {
     /// Its number in the runtime's list, which on the simulator is another.
     pub index: usize,
     poison: OnceCell<Error>,
-    /// See [`Self::lock_arguments`].
+    /// See [`Self::lock_graphs`].
     arguments: RwLock<()>,
 }
 
@@ -145,21 +141,20 @@ impl Context {
         if self.driver.platform == Platform::Nvidia && stream.addr() > 2 && launch(Current(self), stream).is_ok() {
             return Ok(());
         }
-        let _beside_other_launches =
-            self.shares_arguments().then(|| self.arguments.read().unwrap_or_else(PoisonError::into_inner));
+        let _beside_other_launches = self
+            .driver
+            .quirks
+            .kernels_share_arguments
+            .then(|| self.arguments.read().unwrap_or_else(PoisonError::into_inner));
         launch(self.enter()?, stream)
     }
 
-    /// Keeps launches out, for one call that records a launch, or builds or replays a graph.
-    ///
-    /// Before HIP 6.3 a function has one set of arguments for all threads. A launch locks it, but these calls do not.
-    pub fn lock_arguments(&self) -> Option<RwLockWriteGuard<'_, ()>> {
-        self.shares_arguments().then(|| self.arguments.write().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    #[inline]
-    fn shares_arguments(&self) -> bool {
-        self.driver.predates(6, 3)
+    /// Takes the locks that this release needs around one call that records work, or builds, changes or replays a graph.
+    pub fn lock_graphs(&self) -> impl Sized {
+        static NODE_IDS: Mutex<()> = Mutex::new(());
+        let quirks = &self.driver.quirks;
+        let no_launch = || self.arguments.write().unwrap_or_else(PoisonError::into_inner);
+        (quirks.kernels_share_arguments.then(no_launch), quirks.node_ids_race.then(|| lock(&NODE_IDS)))
     }
 
     #[inline]
@@ -193,10 +188,12 @@ impl Context {
         }
     }
 
-    /// Refuses what AMD's runtime gets wrong before this release.
-    pub fn require(&self, what: &str, major: u32, minor: u32) -> Result<()> {
-        if self.driver.predates(major, minor) {
-            let message = format!("{what} needs HIP {major}.{minor}, and this is {}", self.driver.version);
+    /// Refuses a feature that this release lacks.
+    pub fn require(&self, feature: Feature) -> Result<()> {
+        let Driver { platform, version, .. } = *self.driver;
+        if feature.is_missing_from(platform, version) {
+            let Feature { name, since: (major, minor) } = feature;
+            let message = format!("{name} needs HIP {major}.{minor}, and this is {version}");
             return Err(self.error(ErrorKind::Unsupported, message));
         }
         Ok(())

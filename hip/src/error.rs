@@ -53,6 +53,7 @@ struct Facts {
     kind: ErrorKind,
     message: String,
     code: Option<hipError_t>,
+    status: Option<i64>,
     call: Option<&'static str>,
     device: Option<usize>,
     cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
@@ -64,7 +65,8 @@ impl Error {
     /// An error of the caller's own, for libraries that build on this crate.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Facts { kind, message: message.to_string(), code: None, call: None, device: None, cause: None }))
+        let message = message.to_string();
+        Self(Box::new(Facts { kind, message, code: None, status: None, call: None, device: None, cause: None }))
     }
 
     pub(crate) fn invalid(message: impl fmt::Display) -> Self {
@@ -72,7 +74,7 @@ impl Error {
     }
 
     /// An error whose message is that of `cause`, which [`Error::cause`] then gives.
-    pub(crate) fn from_cause(kind: ErrorKind, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+    pub fn from_cause(kind: ErrorKind, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
         let mut error = Self::new(kind, &cause);
         error.0.cause = Some(Arc::new(cause));
         error
@@ -84,12 +86,23 @@ impl Error {
         error
     }
 
-    pub(crate) fn in_call(mut self, call: &'static str) -> Self {
+    /// The same error, with the status that another library returned, for [`Error::status`].
+    #[must_use]
+    pub fn with_status(mut self, status: i64) -> Self {
+        self.0.status = Some(status);
+        self
+    }
+
+    /// The same error, with the name of the C function that failed, for [`Error::call`].
+    #[must_use]
+    pub fn in_call(mut self, call: &'static str) -> Self {
         self.0.call = Some(call);
         self
     }
 
-    pub(crate) fn on_device(mut self, index: usize) -> Self {
+    /// The same error, with the [index](crate::Device::index) of the device concerned.
+    #[must_use]
+    pub fn on_device(mut self, index: usize) -> Self {
         self.0.device = Some(index);
         self
     }
@@ -100,7 +113,8 @@ impl Error {
     }
 
     /// The same error, with its subject named first.
-    pub(crate) fn about(mut self, subject: impl fmt::Display) -> Self {
+    #[must_use]
+    pub fn about(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
     }
@@ -119,6 +133,11 @@ impl Error {
     /// The runtime's own status, if it gave one.
     pub fn code(&self) -> Option<hipError_t> {
         self.0.code
+    }
+
+    /// The status of another library, such as rocBLAS, if the failure was there. [`Error::call`] tells whose it is.
+    pub fn status(&self) -> Option<i64> {
+        self.0.status
     }
 
     /// The name of the C function that failed or is missing.
@@ -173,6 +192,12 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<hipError_t> for Error {
+    fn from(code: hipError_t) -> Self {
+        Self::from_status(code, code)
+    }
+}
 
 impl From<hip_sys::MissingSymbol> for Error {
     fn from(missing: hip_sys::MissingSymbol) -> Self {

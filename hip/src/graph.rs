@@ -7,8 +7,8 @@ use std::{fmt, iter, mem, ptr};
 use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, hipStreamCaptureMode};
 
 use crate::driver::{Current, Raw, call, lock, output};
-use crate::order::{Access, Held, Mode, Place, Resource, Stamps, Timeline, Truce, when_idle};
-use crate::queue::Used;
+use crate::order::{Access, CaptureLock, Held, Mode, Place, Resource, Stamps, Timeline, when_idle};
+use crate::queue::{RecordingThread, Used};
 use crate::{Device, Priority, Queue, Result, Stream};
 
 /// Recorded work, which [`Stream::replay`] enqueues in one call.
@@ -26,6 +26,8 @@ assert_send_sync!(Graph);
 impl Device {
     /// Records what `record` puts on the queue, without running it.
     ///
+    /// Meanwhile this thread may make, upload and download buffers on a stream. A launch, fill or copy there is an error.
+    ///
     /// A replay reads and writes the same buffers, with their contents of that time. Other arguments are fixed now.
     /// On AMD, recording a launch needs HIP 5.6, and a cooperative one HIP 7.2. There, memory that another device
     /// allocated cannot be filled, and can be copied only to or from this device's own [`Buffer`](crate::Buffer)s.
@@ -38,7 +40,7 @@ impl Device {
             unsafe { call!(current, hipGraphDestroy(template.get())) }
         };
         let raw = output(|raw| {
-            let _alone = self.context().lock_arguments();
+            let _alone = self.context().lock_graphs();
             // SAFETY: the template is live, and the call writes one handle.
             unsafe {
                 call!(
@@ -60,7 +62,8 @@ impl Device {
 struct Capture {
     queue: Queue,
     active: bool,
-    _truce: Truce,
+    _thread: RecordingThread,
+    _lock: CaptureLock,
 }
 
 impl Capture {
@@ -68,7 +71,12 @@ impl Capture {
         let raw = device.create_stream(Priority::Normal)?;
         let timeline = Timeline::new(device.context().clone(), raw);
         let queue = Queue { device: device.clone(), timeline, recording: Some(Mutex::default()) };
-        let mut capture = Self { queue, active: false, _truce: Truce::for_recording(device.context()) };
+        let mut capture = Self {
+            queue,
+            active: false,
+            _thread: RecordingThread::enter(),
+            _lock: CaptureLock::for_recording(device.context()),
+        };
         // In the other modes, an allocation or a drop on any thread would spoil the capture.
         let relaxed = hipStreamCaptureMode::hipStreamCaptureModeRelaxed;
         // SAFETY: the stream is live.
@@ -110,11 +118,12 @@ impl Drop for Capture {
 impl Stream {
     /// Enqueues a graph, as one operation on all its buffers. Replays of one graph never overlap.
     pub fn replay(&self, graph: &Graph) -> Result<()> {
+        self.check_not_bypassing_recording()?;
         graph.resource.reachable_from(self.device())?;
-        let itself = Access { resource: &graph.resource, mode: Mode::Write };
-        let accesses = graph.used.iter().map(|(resource, mode)| Access { resource, mode: *mode });
+        let itself = Access::whole(&graph.resource, Mode::Write);
+        let accesses = graph.used.iter().map(|(resource, mode)| Access::whole(resource, *mode).initialized());
         self.submit_anywhere(iter::once(itself).chain(accesses), |current, stream| {
-            let _alone = self.device().context().lock_arguments();
+            let _alone = self.device().context().lock_graphs();
             // SAFETY: the graph is live, and all that it uses is stamped.
             unsafe { call!(current, hipGraphLaunch(graph.raw.0, stream)) }
         })

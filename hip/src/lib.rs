@@ -29,7 +29,7 @@
 //! | get kernels | [`include_kernels!`], [`Code`], [`Device::load`], [`rtc`] |
 //! | run them | [`Queue::launch`], [`Grid`], [`Device::record`] |
 //! | wait, or time | [`Stream::synchronize`], [`Stream::completion`], [`Event`] |
-//! | call other libraries | [`Queue::lend`], [`sys`] |
+//! | call other libraries | [`interop`], [`sys`] |
 //!
 //! # Safety
 //!
@@ -59,6 +59,7 @@ mod driver;
 mod error;
 mod event;
 mod graph;
+pub mod interop;
 mod memory;
 mod module;
 mod notify;
@@ -66,6 +67,7 @@ mod order;
 mod platform;
 mod properties;
 mod queue;
+mod quirks;
 pub mod rtc;
 mod runtime;
 mod spin;
@@ -82,6 +84,7 @@ pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
 pub use graph::Graph;
+pub use interop::Use;
 pub use memory::{Advice, Buffer, CacheStats, Location, Managed, Pinned, Pool, ReadGuard, Rectangle, RegisterError};
 pub use memory::{View, ViewMut, WriteGuard, residence};
 pub use module::{Argument, Arguments, Code, Dim3, Dynamic, Grid, In, InOut, Kernel, Module, Parameter, Parameters};
@@ -89,6 +92,6 @@ pub use module::{Signature, Swizzle, TensorLayout, TensorMap, Value};
 pub use notify::Completion;
 pub use platform::Platform;
 pub use properties::Properties;
-pub use queue::{Queue, Use};
+pub use queue::Queue;
 pub use runtime::Runtime;
 pub use stream::{Priority, Stream};

@@ -11,6 +11,7 @@ use once_cell::sync::OnceCell;
 
 use crate::driver::{Context, Driver, call, output};
 use crate::memory::StagingArea;
+use crate::quirks::Quirks;
 use crate::{Code, Device, Error, ErrorKind, Platform, Result, diagnosis};
 
 /// An open implementation of HIP, with its devices. Clones are the same runtime.
@@ -84,7 +85,7 @@ impl Runtime {
     }
 
     fn new(platform: Platform, table: Table, library: Option<Library>, ordinals: Option<Range<c_int>>) -> Result<Self> {
-        let mut driver = Driver { table, platform, version: Version::new(0, 0), library };
+        let mut driver = Driver { table, platform, version: Version::new(0, 0), quirks: Quirks::default(), library };
         // SAFETY: each call writes at most one integer.
         let count = unsafe {
             driver.version = Version::from_raw(output(|raw| call!(driver, hipRuntimeGetVersion(raw)))?);
@@ -94,7 +95,9 @@ impl Runtime {
             Err(Some(hipError_t::hipErrorNoDevice | hipError_t::hipErrorInvalidDevice)) => 0,
             _ => count?,
         };
-        let (driver, staging) = (Arc::new(driver), StagingArea::default());
+        driver.quirks = Quirks::new(platform, driver.version);
+        let driver = Arc::new(driver);
+        let staging = StagingArea::default();
         let open = |(index, ordinal)| Device::open(Context::new(driver.clone(), ordinal, index), &staging);
         let (devices, failures): (Vec<_>, Vec<_>) =
             ordinals.unwrap_or(0..count).enumerate().map(open).partition(Result::is_ok);

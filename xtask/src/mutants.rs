@@ -37,13 +37,13 @@ const MUTANTS: &[Mutant] = &[
     Mutant {
         without: "the stamps of a cached block",
         file: "hip/src/memory/cache.rs",
-        sound: "resource.stamps.get_mut().hand_over();",
+        sound: "lent.stream = stream;",
         broken: "*resource.stamps.get_mut() = Default::default();",
     },
     Mutant {
         without: "the stamps of a piece that is split off",
         file: "hip/src/memory/buffer.rs",
-        sound: "original.copy_stamps()",
+        sound: "original.copy_stamps(span)",
         broken: "Stamps::default()",
     },
     Mutant {

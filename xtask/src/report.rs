@@ -12,14 +12,12 @@ use serde_json::Value;
 use crate::on_rocm::{Machine, build_driver};
 use crate::{Outcome, workspace};
 
-/// What records a launch or makes a pool, as test filters and names of examples.
+/// What records a launch, as test filters and names of examples.
 const NEED_HIP_5_6: &[&str] = &[
-    "corners::a_pool",
     "example graphs",
     "graphs::a_buffer_split_after_recording",
     "graphs::recording_runs_nothing",
     "hazards::g18c",
-    "memory::pooled_memory",
     "products::a_graph_replays",
     "random::on_",
     "releases::graphs_and_launches",
@@ -50,7 +48,7 @@ pub fn run(matches: &ArgMatches) -> Outcome {
     suite.platform = system["platform"].as_str().map(Into::into);
     let release = system["runtime"]["version"].as_str().unwrap_or_default().split('.').flat_map(str::parse::<u32>);
     if system["platform"] != "nvidia" && release.lt([5, 6]) {
-        suite.leave_out(NEED_HIP_5_6, "pools and recorded launches need HIP 5.6");
+        suite.leave_out(NEED_HIP_5_6, "recorded launches need HIP 5.6");
     }
     if gpus < 2 {
         suite.leave_out(&["example two_gpus"], "it needs two GPUs, and the tests that do will simulate them");

@@ -1,26 +1,33 @@
 //! Making buffers in device memory, and exchanging them with other libraries.
 
-use super::{Cache, size_for};
-use crate::order::{Origin, Place, Resource, Stamps, Unowned, when_idle};
+use super::size_for;
+use crate::order::{Held, Origin, Place, Resource, Stamps, Unowned, when_idle};
 use crate::{Buffer, Device, Pod, Queue, Result, View};
 
 impl Queue {
-    /// A buffer with arbitrary contents, which may be those of a dropped one. Any stream may use it.
+    /// A buffer that is not cleared. Any stream may use it.
+    ///
+    /// Safe code that reads an element before anything has written it gets zero. A kernel that does gets arbitrary
+    /// bits, so use [`Self::zeros`] for memory that a launch reads or writes only in part.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory), with the bytes that were asked for and those that are free.
+    #[doc(alias = "hipMalloc")]
     #[inline]
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = size_for::<T>(len)?;
         if bytes == 0 {
             return Ok(Buffer::without_memory(&self.device, Place::Device, len));
         }
-        let (resource, address) = Cache::take(&self.device, bytes, self.timeline.id())?;
+        let (resource, address) = self.device.cache().take(bytes, self.timeline.id())?;
         // SAFETY: the block holds `bytes`, and is this buffer's alone.
-        Ok(unsafe { Buffer::new(resource, address, len) })
+        Ok(unsafe { Buffer::new(Held::new(&self.device, resource), address, len) })
     }
 
     /// A buffer of zeros. In a recording, it is each replay that zeroes it.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = self.alloc(len)?;
-        self.fill(&mut buffer, T::zeroed())?;
+        self.fill_view(buffer.view_mut(), T::zeroed())?;
         Ok(buffer)
     }
 
@@ -28,7 +35,7 @@ impl Queue {
     pub fn duplicate<'a, T: Pod>(&self, source: impl Into<View<'a, T>>) -> Result<Buffer<T>> {
         let source = source.into();
         let mut buffer = self.alloc(source.len())?;
-        self.copy(source, &mut buffer)?;
+        self.copy_view(source, buffer.view_mut())?;
         Ok(buffer)
     }
 }
@@ -41,7 +48,7 @@ impl<T: Pod> Buffer<T> {
     pub unsafe fn from_raw_owned(device: &Device, address: *mut T, len: usize) -> Self {
         let block = device.cache().adopt(address.cast(), len * size_of::<T>());
         // SAFETY: as the caller promises.
-        unsafe { Self::new(Resource::lent(device, block), address.cast(), len) }
+        unsafe { Self::new(Held::new(device, Resource::lent(block)), address.cast(), len) }
     }
 
     /// Uses memory that belongs to other code. The drop of its last holder waits for the work on it.

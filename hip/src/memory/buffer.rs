@@ -7,7 +7,7 @@ use std::ops::RangeBounds;
 
 use super::Region;
 use crate::driver::Raw;
-use crate::order::{Held, Owner, Place, Resource, Stamps, Unowned};
+use crate::order::{Held, Owner, Place, Resource, Span, Stamps, Unowned};
 use crate::{Device, Error, Pod, Result, View, ViewMut};
 
 /// Where a [`Buffer`]'s memory is.
@@ -123,9 +123,11 @@ impl<T: Pod, R> Buffer<T, R> {
         let resource = if self.resource.get_mut().is_some() {
             let original = &self.resource;
             let whole = original.whole().unwrap_or(original);
-            let piece =
-                || Resource::new(&original.device, original.place, original.copy_stamps(), Piece(whole.clone()));
-            let (head, tail) = (piece(), piece());
+            let piece = |start: usize, len: usize| {
+                let span = Span::new(self.address.0.cast::<T>().wrapping_add(start), len * size_of::<T>());
+                Resource::new(&original.device, original.place, original.copy_stamps(span), Piece(whole.clone()))
+            };
+            let (head, tail) = (piece(0, at), piece(at, len));
             self.resource = head;
             tail
         } else {

@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
-use crate::driver::{Context, Raw, call, output};
-use crate::order::{Held, Origin, Resource};
+use crate::driver::{Context, Raw, call, lock, output};
+use crate::order::{Origin, Resource, Span};
 use crate::spin::SpinLock;
-use crate::{Device, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, Result};
 
 const SMALLEST: usize = 512;
 /// Sizes per doubling, as a power of two. Rounding up then wastes less than an eighth.
@@ -54,6 +54,8 @@ struct Spare {
 pub(crate) struct Cache {
     context: Arc<Context>,
     state: SpinLock<State>,
+    /// The caches of the device's pools, which give way to this one when memory is short.
+    pools: Mutex<Vec<Weak<Cache>>>,
 }
 
 #[derive(Default)]
@@ -78,47 +80,86 @@ impl Cache {
         Self {
             context,
             state: SpinLock::new(State { stats: CacheStats { limit, ..CacheStats::default() }, ..State::default() }),
+            pools: Mutex::default(),
         }
     }
 
-    /// At least `bytes` from the cache of `device`, and their address.
+    /// A cache for a pool, with this one's limit.
+    pub(super) fn for_pool(&self) -> Arc<Self> {
+        let cache = Arc::new(Self::new(self.context.clone(), self.stats().limit));
+        let mut pools = lock(&self.pools);
+        pools.retain(|pool| pool.strong_count() > 0);
+        pools.push(Arc::downgrade(&cache));
+        cache
+    }
+
+    pub(super) fn stats(&self) -> CacheStats {
+        self.state.lock().stats
+    }
+
+    pub(super) fn set_limit(&self, bytes: usize) {
+        self.state.lock().stats.limit = bytes;
+        self.trim(bytes);
+    }
+
+    /// At least `bytes` of unwritten memory, and their address.
     #[inline]
-    pub(super) fn take(device: &Device, bytes: usize, stream: u64) -> Result<(Held, *mut c_void)> {
-        let (cache, class) = (device.cache(), size_class(bytes).0);
+    pub(super) fn take(&self, bytes: usize, stream: u64) -> Result<(Box<Resource>, *mut c_void)> {
+        let (block, mut resource) = match self.reuse(size_class(bytes).0, stream) {
+            Some(spare) => spare,
+            None => self.allocate(bytes, stream).map(|block| (block, Resource::lent(block)))?,
+        };
+        resource.stamps.get_mut().hand_over(Span::new(block.address.0, bytes));
+        Ok((resource, block.address.0))
+    }
+
+    #[inline]
+    fn reuse(&self, class: usize, stream: u64) -> Option<(Block, Box<Resource>)> {
         loop {
-            let Some(Spare { block, mut resource, .. }) = cache.state.lock().reuse(class, stream) else {
-                return cache.allocate(bytes, stream).map(|block| (Resource::lent(device, block), block.address.0));
-            };
+            let Spare { block, mut resource, .. } = self.state.lock().reuse(class, stream)?;
             if let Origin::Cache(lent) = &mut resource.origin
                 && !resource.stamps.get_mut().is_stuck()
             {
                 lent.stream = stream;
-                resource.stamps.get_mut().hand_over();
-                return Ok((Held::new(device, resource), block.address.0));
+                return Some((block, resource));
             }
             // It is leaked. Every use of it would fail, and each drop would bring it back.
-            cache.forget(block);
+            self.forget(block);
         }
     }
 
     #[cold]
-    fn allocate(&self, bytes: usize, stream: u64) -> Result<Block> {
-        let (class, rounded) = size_class(bytes);
+    fn allocate(&self, asked: usize, stream: u64) -> Result<Block> {
+        let (class, rounded) = size_class(asked);
         let mut state = self.state.lock();
-        let (class, bytes) = if rounded <= state.stats.limit { (Some(class), rounded) } else { (None, bytes) };
+        let (class, bytes) = if rounded <= state.stats.limit { (Some(class), rounded) } else { (None, asked) };
         state.stats.misses += 1;
         drop(state);
         // SAFETY: the call writes one address.
-        let address =
-            self.making_room(|| output(|address| unsafe { call!(self.context.enter()?, hipMalloc(address, bytes)) }))?;
+        let allocate = || output(|address| unsafe { call!(self.context.enter()?, hipMalloc(address, bytes)) });
+        let address = self.making_room(allocate).map_err(|error| self.explain_shortage(error, asked))?;
         Ok(Block { class, stream, ..self.adopt(address, bytes) })
     }
 
-    /// Runs an allocation, and if memory is short, again with the cache emptied.
+    fn explain_shortage(&self, error: Error, asked: usize) -> Error {
+        if error.kind() != ErrorKind::OutOfMemory {
+            return error;
+        }
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the call writes two sizes.
+        match self.context.enter().and_then(|current| unsafe { call!(current, hipMemGetInfo(&mut free, &mut total)) }) {
+            Ok(()) => error.about(format_args!("cannot allocate {asked} bytes, with {free} of {total} free")),
+            Err(_) => error.about(format_args!("cannot allocate {asked} bytes")),
+        }
+    }
+
+    /// Runs an allocation, and if memory is short, again with this cache and its pools' emptied.
     pub(crate) fn making_room<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
         match allocate() {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 self.trim(0);
+                let pools: Vec<_> = lock(&self.pools).iter().filter_map(Weak::upgrade).collect();
+                pools.iter().for_each(|pool| pool.trim(0));
                 allocate()
             }
             outcome => outcome,
@@ -154,7 +195,7 @@ impl Cache {
 
     /// Frees the oldest blocks until at most `keep` bytes are left.
     #[cold]
-    fn trim(&self, keep: usize) {
+    pub(super) fn trim(&self, keep: usize) {
         let evicted: Vec<_> = {
             let mut state = self.state.lock();
             std::iter::from_fn(|| if state.stats.cached > keep { state.evict() } else { None }).collect()
@@ -224,15 +265,14 @@ impl Drop for Cache {
 impl Device {
     /// The state of the cache that dropped buffers go to.
     pub fn cache_stats(&self) -> CacheStats {
-        self.cache().state.lock().stats
+        self.cache().stats()
     }
 
     /// Sets how many bytes of dropped buffers are kept for reuse; 0 turns the cache off, and each drop then blocks.
     ///
     /// The default is a quarter of the device's memory, and 0 on the simulator.
     pub fn set_cache_limit(&self, bytes: usize) {
-        self.cache().state.lock().stats.limit = bytes;
-        self.cache().trim(bytes);
+        self.cache().set_limit(bytes);
     }
 
     /// Gives all cached memory back to the driver, which waits for the device. Running out of memory does this too.

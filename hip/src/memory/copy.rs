@@ -6,8 +6,8 @@ use hip_sys::{hipMemcpyKind, hipStream_t};
 
 use super::{Region, same_length};
 use crate::driver::{Current, call};
-use crate::order::Place;
-use crate::{Device, Error, ErrorKind, Platform, Pod, Queue, Result, View, ViewMut};
+use crate::order::{Access, Place};
+use crate::{Device, Error, ErrorKind, Pod, Queue, Result, View, ViewMut};
 
 /// The shape of a pitched copy, in elements: `height` rows of `width`, whose starts are a pitch apart.
 ///
@@ -60,6 +60,12 @@ impl Extent {
         matches!(self, Self::Linear(0))
     }
 
+    /// A pitched copy skips the ends of the rows, which must not count as written unless they are zeroed.
+    pub fn writing<'a, T: Pod>(self, destination: &ViewMut<'a, T>) -> Option<Access<'a>> {
+        let is_whole = matches!(self, Self::Linear(bytes) if bytes == destination.0.bytes());
+        destination.access().map(|access| if is_whole { access } else { access.initialized() })
+    }
+
     /// # Safety
     /// Both sides hold the extent, and stay until the copy ends. `stream` is live, and of the current device.
     pub unsafe fn enqueue(
@@ -84,6 +90,10 @@ impl Extent {
     }
 }
 
+pub(super) fn reading<T: Pod>(source: View<'_, T>) -> Option<Access<'_>> {
+    source.access().map(Access::initialized)
+}
+
 /// The direction of a copy. `None` stands for an ordinary slice.
 pub(super) fn direction(source: Option<Place>, destination: Option<Place>) -> hipMemcpyKind {
     let on_host = |place| matches!(place, None | Some(Place::Host { .. }));
@@ -100,19 +110,28 @@ impl Queue {
     /// Enqueues a copy between buffers of equal length, in device, pinned or managed memory.
     ///
     /// One of two device buffers may be on another GPU. That needs peer access only while recording.
+    #[doc(alias("hipMemcpyAsync", "hipMemcpyPeerAsync"))]
     pub fn copy<'s, 'd, T: Pod>(
         &self,
         source: impl Into<View<'s, T>>,
         destination: impl Into<ViewMut<'d, T>>,
     ) -> Result<()> {
-        let (source, destination) = (source.into(), destination.into());
+        self.check_not_bypassing_recording()?;
+        self.copy_view(source.into(), destination.into())
+    }
+
+    pub(super) fn copy_view<T: Pod>(&self, source: View<'_, T>, destination: ViewMut<'_, T>) -> Result<()> {
         let extent = Extent::linear::<T>(source.len(), destination.len())?;
         // AMD's runtime would run a peer copy at once, and leave it out of the graph.
         let peers = self.peers(source.0, destination.0).filter(|_| self.recording.is_none());
         let (Some((from, to)), Extent::Linear(bytes @ 1..)) = (peers, extent) else {
             return self.copy_extent(source, destination, extent);
         };
-        self.submit_anywhere(source.access().into_iter().chain(destination.access()), |current, stream| {
+        // This stream cannot zero the other device's memory.
+        if *from != self.device && source.access().is_some_and(|access| access.covers_unwritten()) {
+            from.stream()?.submit(reading(source).into_iter(), |_, _| Ok(()))?;
+        }
+        self.submit_anywhere(reading(source).into_iter().chain(destination.access()), |current, stream| {
             let (source, destination) = (source.0.address.0.cast(), destination.0.address.0.cast());
             // SAFETY: both views hold `bytes`, on the devices named, and are stamped.
             unsafe {
@@ -122,12 +141,14 @@ impl Queue {
     }
 
     /// Enqueues a pitched copy. Another GPU's memory needs [peer access](Device::enable_peer_access).
+    #[doc(alias = "hipMemcpy2DAsync")]
     pub fn copy_2d<'s, 'd, T: Pod>(
         &self,
         source: impl Into<View<'s, T>>,
         destination: impl Into<ViewMut<'d, T>>,
         shape: Rectangle,
     ) -> Result<()> {
+        self.check_not_bypassing_recording()?;
         let (source, destination) = (source.into(), destination.into());
         let extent = Extent::pitched::<T>(source.len(), destination.len(), shape)?;
         self.copy_extent(source, destination, extent)
@@ -138,13 +159,9 @@ impl Queue {
             return Ok(());
         }
         let (from, to) = (source.0.address.0, destination.0.address.0);
-        // Two handles to one global are the only way past the borrow checker.
-        if from < to.wrapping_add(destination.len()) && to < from.wrapping_add(source.len()) {
-            return Err(Error::invalid("the source and the destination of a copy overlap"));
-        }
         self.check_recordable_among(&[source.0, destination.0])?;
         let kind = direction(source.0.place(), destination.0.place());
-        self.submit(source.access().into_iter().chain(destination.access()), |current, stream| {
+        self.submit(reading(source).into_iter().chain(extent.writing(&destination)), |current, stream| {
             // SAFETY: the extent fits both views, which are stamped.
             unsafe { extent.enqueue(current, stream, (from.cast(), to.cast()), kind) }
         })
@@ -153,7 +170,7 @@ impl Queue {
     /// AMD's runtime hands a copy to the GPU that allocated its memory, unless one side is in this one's. In a graph,
     /// that copy then overtakes kernels on HIP 6.3, and faults on 6.4 and 7.2.
     pub(super) fn check_recordable_among<T>(&self, sides: &[Region<'_, T>]) -> Result<()> {
-        if self.recording.is_none() || self.device.platform() == Platform::Nvidia {
+        if !self.is_recording() || !self.device.context().driver.quirks.graphs_misplace_peer_copies {
             return Ok(());
         }
         let mut resources = sides.iter().filter_map(|side| side.resource);

@@ -18,9 +18,15 @@ static EVERY_BYTE: [u8; 256] = {
 
 impl Queue {
     /// Enqueues setting every element to `value`.
+    #[doc(alias = "hipMemsetAsync")]
     pub fn fill<'a, T: Pod>(&self, destination: impl Into<ViewMut<'a, T>>, value: T) -> Result<()> {
-        let destination = destination.into();
-        let (region, pattern) = (destination.0, shortest_period(bytemuck::bytes_of(&value)));
+        self.check_not_bypassing_recording()?;
+        self.fill_view(destination.into(), value)
+    }
+
+    pub(super) fn fill_view<T: Pod>(&self, destination: ViewMut<'_, T>, value: T) -> Result<()> {
+        let region = destination.0;
+        let pattern = shortest_period(bytemuck::bytes_of(&value));
         let (start, bytes) = (region.kernel_address().cast::<u8>(), region.bytes());
         if bytes == 0 {
             return Ok(());
@@ -61,11 +67,9 @@ impl Queue {
 
     /// Whether HIP's own fills, of `bytes` each and from `start` on, would go wrong.
     fn memset_misbehaves(&self, start: *mut u8, bytes: usize, on_device: bool) -> bool {
-        let driver = &self.device.context().driver;
-        // HIP 5.2 writes without end if a fill starts and ends inside one 8-byte word.
-        let overruns = driver.predates(5, 6) && bytes < 8 && !(start.addr() | bytes).is_multiple_of(4);
-        // HIP 6.4 fills host memory as it builds a graph, and never in a replay.
-        overruns || !on_device && self.recording.is_some() && driver.predates(7, 2)
+        let quirks = &self.device.context().driver.quirks;
+        let overruns = quirks.short_fills_overrun && bytes < 8 && !(start.addr() | bytes).is_multiple_of(4);
+        overruns || quirks.graphs_skip_host_fills && !on_device && self.is_recording()
     }
 }
 

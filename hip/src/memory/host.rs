@@ -45,10 +45,10 @@ impl Device {
     ///
     /// HIP 5.3 to 6.2 are an exception where the GPU cannot use the host's addresses, as on gfx8: the contents move.
     pub fn register<T: Pod + Send + Sync>(&self, data: Vec<T>) -> Result<Pinned<T>, RegisterError<T>> {
-        let (registered, driver) = (self.register_in_place(data)?, &self.context().driver);
+        let registered = self.register_in_place(data)?;
         let region = registered.region();
-        // In a copy within the host's memory, HIP 6.0 has the CPU use the GPU's address, and crashes.
-        if region.kernel_address() == region.address.0 || driver.predates(5, 3) || !driver.predates(6, 3) {
+        if region.kernel_address() == region.address.0 || !self.context().driver.quirks.host_copies_use_device_addresses
+        {
             return Ok(registered);
         }
         // SAFETY: these are the vector's elements, and no work has been given them.

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use hip_sys::hipMemcpyKind;
 
-use super::copy::{Extent, direction};
+use super::copy::{Extent, direction, reading};
 use crate::order::Access;
 use crate::{Buffer, Error, ErrorKind, Pod, Rectangle, Result, Stream, View, ViewMut};
 
@@ -64,13 +64,13 @@ impl Stream {
     fn send<T: Pod>(&self, source: &[T], extent: Extent, destination: ViewMut<'_, T>) -> Result<()> {
         let ends = (source.as_ptr().cast(), destination.0.address.0.cast());
         // SAFETY: the extent fits both, and both are borrowed.
-        unsafe { self.transfer(destination.access(), ends, extent, direction(None, destination.0.place())) }
+        unsafe { self.transfer(extent.writing(&destination), ends, extent, direction(None, destination.0.place())) }
     }
 
     fn receive<T: Pod>(&self, source: View<'_, T>, extent: Extent, destination: &mut [T]) -> Result<()> {
         let ends = (source.0.address.0.cast_const().cast(), destination.as_mut_ptr().cast());
         // SAFETY: the extent fits both, both are borrowed, and any bytes are a valid `T`.
-        unsafe { self.transfer(source.access(), ends, extent, direction(source.0.place(), None)) }
+        unsafe { self.transfer(reading(source), ends, extent, direction(source.0.place(), None)) }
     }
 
     /// # Safety
@@ -98,6 +98,6 @@ impl Stream {
             unsafe { extent.enqueue(current, stream, ends, kind) }
         });
         // Whether such a copy blocks depends on the release and the size, and a failed one may have begun.
-        enqueued.and(if attempted { self.synchronize() } else { Ok(()) })
+        enqueued.and(if attempted { self.timeline.synchronize() } else { Ok(()) })
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
 use crate::driver::Raw;
-use crate::order::{Access, Held, Mode, Place};
+use crate::order::{Access, Held, Mode, Place, Span};
 use crate::{Buffer, Error, Pod, Result};
 
 /// A range of elements in a resource.
@@ -45,9 +45,7 @@ impl<'a, T> Region<'a, T> {
 
     #[inline]
     pub fn access(self, mode: Mode) -> Option<Access<'a>> {
-        // Any kernel of a module may write its globals, and a launch counts as a read. So reading one excludes them.
-        self.resource
-            .map(|resource| Access { resource, mode: if resource.place == Place::Module { Mode::Write } else { mode } })
+        self.resource.map(|resource| Access::part(resource, Span::new(self.address.0, self.bytes()), mode))
     }
 
     fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {

@@ -11,6 +11,7 @@ use hip_sys::hipStream_t;
 use super::kernel::Function;
 use crate::driver::{Current, call};
 use crate::order::{Access, Mode};
+use crate::quirks::Feature;
 use crate::{Arguments, Dim3, Error, ErrorKind, Grid, Kernel, Queue, Result, Use};
 
 impl Queue {
@@ -21,6 +22,8 @@ impl Queue {
     /// - have parameters of the declared types;
     /// - stay within the memory that it is passed and its module's globals, and write nothing that is passed as
     ///   [`In`](crate::In);
+    /// - read no element that nothing has written, and leave none unwritten in its [`InOut`](crate::InOut) views if
+    ///   later work reads it: see [`Self::alloc`];
     /// - not race with itself, nor on a global with launches on other streams.
     #[inline]
     pub unsafe fn launch<'a, P>(&self, kernel: &Kernel<P>, grid: Grid, arguments: impl Arguments<'a, P>) -> Result<()> {
@@ -42,7 +45,7 @@ impl Queue {
     ) -> Result<()> {
         let function = &*kernel.function;
         self.check_grid(function, grid)?;
-        let module = Access { resource: &function.module.resource, mode: Mode::Read };
+        let module = Access::whole(&function.module.resource, Mode::Read);
         arguments.with(
             &function.metadata,
             module,
@@ -70,12 +73,12 @@ impl Queue {
         if self.recording.is_some() {
             self.check_recordable(grid.is_cooperative)?;
             return self.submit(accesses, move |current, raw| {
-                let _alone = self.device.context().lock_arguments();
                 // SAFETY: as the caller promises.
                 unsafe { function.start(current, raw, grid, values) }
             });
         }
-        self.check_reach(accesses.clone())?;
+        self.check_not_bypassing_recording()?;
+        self.check_accesses(accesses.clone())?;
         // SAFETY: as the caller promises.
         let start = |current: Current<'_>, raw| unsafe { function.start(current, raw, grid, values) };
         self.timeline.submit(accesses, |_| self.device.context().launch(self.timeline.raw(), start))
@@ -101,13 +104,12 @@ impl Queue {
         if grid.is_cooperative { self.check_cooperative(function, grid) } else { Ok(()) }
     }
 
-    /// Older runtimes would run the kernel at once, in no order with other work, and leave it out of the graph.
     #[cold]
     fn check_recordable(&self, is_cooperative: bool) -> Result<()> {
         let context = self.device.context();
         match is_cooperative {
-            true => context.require("recording a cooperative launch", 7, 2),
-            false => context.require("recording a launch", 5, 6),
+            true => context.require(Feature::RECORDED_COOPERATIVE_LAUNCH),
+            false => context.require(Feature::RECORDED_LAUNCH),
         }
     }
 

@@ -9,6 +9,7 @@ use hip_sys::{hipModule_t, ihipModule_t};
 
 use crate::driver::{Raw, call, output};
 use crate::order::{Held, Place, Resource, Stamps, when_idle};
+use crate::quirks::Feature;
 use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result};
 
 /// Kernels that are loaded on a device. Clones are the same module.
@@ -50,8 +51,7 @@ impl Device {
                     return Err(Error::new(ErrorKind::InvalidCode, reason));
                 }
                 if object.has_init_or_fini() {
-                    // HIP 5.2 crashes as it runs them.
-                    self.context().require("running init or fini kernels", 6, 0)?;
+                    self.context().require(Feature::INITIALIZERS)?;
                 }
                 self.load_object(Arc::new(object), &choice)
             });

@@ -4,15 +4,18 @@
 //! its last write and its last use there. An operation stamps all its resources at once, and then makes its stream
 //! wait for whatever conflicts with it elsewhere. `docs/safety.md` gives the whole model.
 
+mod access;
+mod capture_lock;
 mod held;
 mod resource;
 mod stamps;
 mod timeline;
-mod truce;
+mod unwritten;
 
+pub use access::Access;
+pub(crate) use access::{Mode, Span, check_overlap};
+pub(crate) use capture_lock::{CaptureLock, synchronize_device};
 pub(crate) use held::Held;
-pub use resource::Access;
-pub(crate) use resource::{Mode, Origin, Owner, Place, Resource, Unowned, when_idle};
+pub(crate) use resource::{Origin, Owner, Place, Resource, Unowned, when_idle};
 pub(crate) use stamps::{HostAccess, Stamps};
 pub(crate) use timeline::{RawEvent, Timeline};
-pub(crate) use truce::{Truce, synchronize_device};

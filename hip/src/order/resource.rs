@@ -1,4 +1,4 @@
-//! Anything that queued work may still be using: memory, a module, a graph or a pool.
+//! Anything that queued work may still be using: memory, a module, a graph or a library's handle.
 
 use super::held::{Held, Holders};
 use super::stamps::{SharedStamps, Stamps};
@@ -11,7 +11,7 @@ use crate::{Device, ErrorKind, Result};
 pub(crate) enum Place {
     /// Device memory, which enabled peers reach too.
     Device,
-    /// Memory from a pool, a graph, or the pool itself: for its own device only.
+    /// A graph, or another library's handle: for its own device only.
     Private,
     /// A module, and so the memory of its globals: for its own device only.
     Module,
@@ -51,9 +51,9 @@ impl Resource {
         Held::new(device, Self::boxed(place, stamps, Origin::Other(Box::new(owner))))
     }
 
-    /// A block that the device's cache has lent.
-    pub fn lent(device: &Device, block: Block) -> Held {
-        Held::new(device, Self::boxed(Place::Device, Stamps::default(), Origin::Cache(block)))
+    /// A block that a cache has lent.
+    pub fn lent(block: Block) -> Box<Self> {
+        Self::boxed(Place::Device, Stamps::default(), Origin::Cache(block))
     }
 
     fn boxed(place: Place, stamps: Stamps, origin: Origin) -> Box<Self> {
@@ -91,7 +91,7 @@ impl Held {
             Place::Host { .. } | Place::Managed => return Ok(()),
             Place::Device if device.has_peer(&self.device) => return Ok(()),
             Place::Device => format!("the memory is on device {index}: copy it here, or enable peer access"),
-            Place::Private => format!("the graph, pool or pooled memory belongs to device {index}"),
+            Place::Private => format!("the graph or handle belongs to device {index}"),
             Place::Module => format!("the kernel or global was loaded on device {index}"),
         };
         Err(device.context().error(ErrorKind::WrongDevice, obstacle))
@@ -125,17 +125,4 @@ pub(crate) fn when_idle<K: Send + Sync>(
     }
 
     WhenIdle(Some(kept), release)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Mode {
-    Read,
-    Write,
-}
-
-/// One resource of an operation, and how it is used. It is `pub` only for the sealed traits of a launch.
-#[derive(Clone, Copy)]
-pub struct Access<'a> {
-    pub(crate) resource: &'a Held,
-    pub(crate) mode: Mode,
 }

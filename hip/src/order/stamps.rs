@@ -4,12 +4,13 @@ use std::cell::UnsafeCell;
 use std::sync::Arc;
 
 use super::timeline::Awaited;
-use super::{Access, Mode, Place, Resource, Timeline};
+use super::unwritten::Unwritten;
+use super::{Access, Mode, Place, Resource, Span, Timeline};
 use crate::spin::{SpinGuard, SpinLock};
 use crate::{ErrorKind, Result};
 
 /// How many operations record an event at once, after the last that had to be waited for.
-const HANDOFF_PATIENCE: u8 = 32;
+const EAGER_EVENTS: u8 = 32;
 
 /// One stream's use of a resource. Zero stands for never.
 #[derive(Clone)]
@@ -35,21 +36,19 @@ pub(crate) struct Stamps {
     guards: [usize; 2],
     /// A bit for each stream that was lately waited for on account of this resource.
     handoffs: u64,
-    patience: u8,
+    /// How many more operations of those streams record an event at once.
+    eager_events: u8,
+    unwritten: Unwritten,
 }
 
 impl Stamps {
-    /// Keeps only the pending work, for a new holder.
+    /// Keeps only the pending work, for a new buffer at `span`.
     #[inline]
-    pub fn hand_over(&mut self) {
-        (self.guards, self.handoffs, self.patience) = Default::default();
-    }
-
-    /// For memory that is ready once all that `timeline` has enqueued has ended.
-    pub fn written_by(timeline: &Arc<Timeline>) -> Self {
-        let (mut stamps, number) = (Self::default(), timeline.enqueued());
-        stamps.stamp(timeline, number, number);
-        stamps
+    pub fn hand_over(&mut self, span: Span) {
+        self.guards = [0; 2];
+        self.handoffs = 0;
+        self.eager_events = 0;
+        self.unwritten.reset(span);
     }
 
     /// Blocks until all the work has ended. False means that this could not be learned.
@@ -106,26 +105,27 @@ impl Stamps {
 
 /// One lock covers all stamps, so operations are stamped in one order and never wait for each other in a circle.
 /// It is held for nanoseconds, and never around a call to the driver.
-static LEDGER: SpinLock<()> = SpinLock::new(());
+static STAMP_LOCK: SpinLock<()> = SpinLock::new(());
 
-struct Ledger(#[allow(dead_code)] SpinGuard<'static, ()>);
+/// The right to read and change the stamps of any resource.
+pub(super) struct AllStamps(#[allow(dead_code)] SpinGuard<'static, ()>);
 
-impl Ledger {
+impl AllStamps {
     #[inline]
-    fn open() -> Self {
-        Self(LEDGER.lock())
+    pub fn lock() -> Self {
+        Self(STAMP_LOCK.lock())
     }
 
     #[inline]
     fn of<'a>(&'a mut self, resource: &'a Resource) -> &'a mut Stamps {
-        // SAFETY: only one `Ledger` exists at a time, and it is borrowed uniquely for as long as the result lives.
+        // SAFETY: only one `AllStamps` exists at a time, and it is borrowed uniquely for as long as the result lives.
         unsafe { &mut *resource.stamps.0.get() }
     }
 }
 
 pub(crate) struct SharedStamps(UnsafeCell<Stamps>);
 
-// SAFETY: shared access goes through `Ledger::of`.
+// SAFETY: shared access goes through `AllStamps::of`.
 unsafe impl Sync for SharedStamps {}
 impl std::panic::RefUnwindSafe for SharedStamps {}
 
@@ -142,19 +142,28 @@ impl SharedStamps {
 }
 
 impl Resource {
-    /// The pending work, for a piece that is split off.
-    pub fn copy_stamps(&self) -> Stamps {
-        Stamps { streams: Ledger::open().of(self).streams.clone(), ..Stamps::default() }
+    /// The pending work, for the piece at `span` that is split off.
+    pub fn copy_stamps(&self, span: Span) -> Stamps {
+        let mut all = AllStamps::lock();
+        let whole = all.of(self);
+        Stamps { streams: whole.streams.clone(), unwritten: whole.unwritten.within(span), ..Stamps::default() }
     }
 
     /// Takes over the pending work of a piece that has gone.
     pub fn absorb(&self, piece: Stamps) {
-        let mut ledger = Ledger::open();
-        let stamps = ledger.of(self);
+        let mut all = AllStamps::lock();
+        let stamps = all.of(self);
         for stamp in piece.streams {
             stamps.stamp(&stamp.timeline, stamp.last_write, stamp.last_use);
         }
         stamps.prune(Mode::Read, &Awaited::default());
+    }
+}
+
+impl Access<'_> {
+    /// Whether some of its bytes have never been written.
+    pub(crate) fn covers_unwritten(&self) -> bool {
+        !AllStamps::lock().of(self.resource).unwritten.within(self.span).is_empty()
     }
 }
 
@@ -165,44 +174,86 @@ pub(super) struct Claim {
     pub conflicts: Vec<(Arc<Timeline>, u64)>,
     /// Whether someone is likely to wait for this very operation.
     pub wants_event: bool,
+    /// Memory that counts as written from this operation on.
+    pub first_writes: Vec<FirstWrite>,
 }
 
-/// Stamps all `accesses` as operation `number` of `timeline`, or none of them.
-#[inline(always)]
-pub(super) fn claim<'a>(
-    timeline: &Arc<Timeline>,
-    number: u64,
-    awaited: &Awaited,
-    accesses: impl Iterator<Item = Access<'a>> + Clone,
-) -> Result<Claim> {
-    let mut ledger = Ledger::open();
-    for Access { resource, mode } in accesses.clone() {
-        if ledger.of(resource).is_guarded_against(mode) {
-            let why = "the host holds a guard on memory that this work needs";
-            return Err(timeline.context().error(ErrorKind::Busy, why));
-        }
-    }
-    let mut claim = Claim::default();
-    for Access { resource, mode } in accesses {
-        let stamps = ledger.of(resource);
-        match stamps.undisputed(timeline, mode) {
-            Some(own) if mode == Mode::Write => (own.last_write, own.last_use) = (number, number),
-            Some(own) => own.last_use = number,
-            None => {
-                claim.meet_others(stamps, timeline, mode, awaited);
-                stamps.stamp(timeline, if mode == Mode::Write { number } else { 0 }, number);
+pub(super) struct FirstWrite {
+    resource: usize,
+    pub span: Span,
+    /// Whether the operation needs zeros there, rather than writing it all itself.
+    pub is_zeroed: bool,
+}
+
+impl AllStamps {
+    /// Refuses an operation that conflicts with a guard. It comes before [`Self::claim`], which cannot be undone.
+    #[inline(always)]
+    pub fn check_guards<'a>(&mut self, timeline: &Timeline, accesses: impl Iterator<Item = Access<'a>>) -> Result<()> {
+        for Access { resource, mode, .. } in accesses {
+            if self.of(resource).is_guarded_against(mode) {
+                let why = "the host holds a guard on memory that this work needs";
+                return Err(timeline.context().error(ErrorKind::Busy, why));
             }
         }
-        if stamps.patience > 0 && stamps.handoffs & timeline.bit() != 0 {
-            stamps.patience -= 1;
-            claim.wants_event = true;
-        }
-        claim.wants_event |= matches!(resource.place, Place::Host { .. });
+        Ok(())
     }
-    Ok(claim)
+
+    /// Stamps all `accesses` as operation `number` of `timeline`.
+    #[inline(always)]
+    pub fn claim<'a>(
+        &mut self,
+        timeline: &Arc<Timeline>,
+        number: u64,
+        awaited: &Awaited,
+        accesses: impl Iterator<Item = Access<'a>>,
+    ) -> Claim {
+        let mut claim = Claim::default();
+        for access in accesses {
+            let stamps = self.of(access.resource);
+            let mode = if stamps.unwritten.is_empty() { access.mode } else { claim.write_first(stamps, access) };
+            match stamps.undisputed(timeline, mode) {
+                Some(own) if mode == Mode::Write => (own.last_write, own.last_use) = (number, number),
+                Some(own) => own.last_use = number,
+                None => {
+                    claim.meet_others(stamps, timeline, mode, awaited);
+                    stamps.stamp(timeline, if mode == Mode::Write { number } else { 0 }, number);
+                }
+            }
+            if stamps.eager_events > 0 && stamps.handoffs & timeline.bit() != 0 {
+                stamps.eager_events -= 1;
+                claim.wants_event = true;
+            }
+            claim.wants_event |= matches!(access.resource.place, Place::Host { .. });
+        }
+        claim
+    }
 }
 
 impl Claim {
+    /// Takes on the unwritten memory that `access` needs or replaces, and gives the mode in which that is ordered.
+    #[inline(never)]
+    fn write_first(&mut self, stamps: &mut Stamps, access: Access<'_>) -> Mode {
+        let earlier = self.first_writes.len();
+        if access.needs_contents || access.is_write {
+            let (resource, is_zeroed) = (access.resource.id(), access.needs_contents);
+            stamps
+                .unwritten
+                .remove(access.span, |span| self.first_writes.push(FirstWrite { resource, span, is_zeroed }));
+        }
+        if self.first_writes.len() > earlier { Mode::Write } else { access.mode }
+    }
+
+    /// After a failure, counts the memory that the operation would have written first as unwritten again.
+    #[cold]
+    pub fn abandon<'a>(&self, accesses: impl Iterator<Item = Access<'a>> + Clone) {
+        let mut all = AllStamps::lock();
+        for write in &self.first_writes {
+            if let Some(access) = accesses.clone().find(|access| access.resource.id() == write.resource) {
+                all.of(access.resource).unwritten.restore(write.span);
+            }
+        }
+    }
+
     #[cold]
     fn meet_others(&mut self, stamps: &mut Stamps, timeline: &Arc<Timeline>, mode: Mode, awaited: &Awaited) {
         stamps.prune(mode, awaited);
@@ -210,7 +261,8 @@ impl Claim {
             let obstacle = stamp.obstacle(mode);
             if !stamp.timeline.has_completed(obstacle) && !awaited.covers(&stamp.timeline, obstacle) {
                 self.conflicts.push((stamp.timeline.clone(), obstacle));
-                (stamps.handoffs, stamps.patience) = (stamps.handoffs | stamp.timeline.bit(), HANDOFF_PATIENCE);
+                stamps.handoffs |= stamp.timeline.bit();
+                stamps.eager_events = EAGER_EVENTS;
             }
         }
     }
@@ -218,8 +270,8 @@ impl Claim {
 
 /// Once an operation's fences are in place, its writes stand for all that it waited for.
 pub(super) fn supersede<'a>(awaited: &Awaited, accesses: impl Iterator<Item = Access<'a>>) {
-    let mut ledger = Ledger::open();
-    accesses.for_each(|access| ledger.of(access.resource).prune(access.mode, awaited));
+    let mut all = AllStamps::lock();
+    accesses.for_each(|access| all.of(access.resource).prune(access.mode, awaited));
 }
 
 /// The host's right to touch a resource. While it lasts, device work that conflicts with it is refused.
@@ -229,8 +281,8 @@ impl<'a> HostAccess<'a> {
     /// Blocks until the device work that conflicts has ended.
     pub fn acquire(resource: &'a Resource, mode: Mode) -> Result<Self> {
         let pending = {
-            let mut ledger = Ledger::open();
-            let stamps = ledger.of(resource);
+            let mut all = AllStamps::lock();
+            let stamps = all.of(resource);
             stamps.guards[mode as usize] += 1;
             stamps.streams.clone()
         };
@@ -242,6 +294,6 @@ impl<'a> HostAccess<'a> {
 
 impl Drop for HostAccess<'_> {
     fn drop(&mut self) {
-        Ledger::open().of(self.0).guards[self.1 as usize] -= 1;
+        AllStamps::lock().of(self.0).guards[self.1 as usize] -= 1;
     }
 }

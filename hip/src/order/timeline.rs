@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, Weak};
 
 use hip_sys::{hipEvent_t, hipEventDisableTiming, hipStream_t, ihipEvent_t, ihipStream_t};
 
-use super::stamps::{self, Claim};
-use super::{Access, synchronize_device};
+use super::stamps::{self, AllStamps, Claim};
+use super::{Access, synchronize_device, unwritten};
 use crate::driver::{Context, Current, Raw, call, is_ready, lock, output};
 use crate::spin::wait_until;
 use crate::{Error, ErrorKind, Result};
@@ -125,22 +125,87 @@ impl Timeline {
     ) -> Result<T> {
         let mut awaited = lock(&self.awaited);
         let number = self.enqueued.load(Relaxed) + 1;
-        let Claim { conflicts, wants_event } = stamps::claim(self, number, &awaited, accesses.clone())?;
+        let claim = {
+            let mut all = AllStamps::lock();
+            all.check_guards(self, accesses.clone())?;
+            all.claim(self, number, &awaited, accesses.clone())
+        };
         let publication = Publication(self, number);
-        let fenced = if conflicts.is_empty() { Ok(()) } else { self.fence(conflicts, &mut awaited, accesses) };
-        let outcome = fenced.and_then(|()| enqueue(number));
+        let outcome = self.lead_in(&claim, &mut awaited, accesses.clone()).and_then(|()| enqueue(number));
         drop(publication);
-        if wants_event && outcome.is_ok() {
+        self.lead_out(&claim, outcome.is_ok(), accesses);
+        outcome
+    }
+
+    /// Runs `enqueue` as the next operation of several distinct streams at once. Their accesses must not overlap.
+    pub fn submit_all<T>(
+        mut operations: Vec<(&Arc<Self>, &[Access<'_>])>,
+        enqueue: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        // Every thread locks them in this order.
+        operations.sort_by_key(|(timeline, _)| timeline.id);
+        let mut awaited: Vec<_> = operations.iter().map(|(timeline, _)| lock(&timeline.awaited)).collect();
+        let mut all = AllStamps::lock();
+        for (timeline, accesses) in &operations {
+            all.check_guards(timeline, accesses.iter().copied())?;
+        }
+        let (mut claims, mut publications) = (Vec::new(), Vec::<Publication<'_>>::new());
+        for ((timeline, accesses), awaited) in operations.iter().zip(&awaited) {
+            let number = timeline.enqueued() + 1;
+            let mut claim = all.claim(timeline, number, awaited, accesses.iter().copied());
+            // Two of them may use parts of one buffer. Each then waits only for what came before the other.
+            for (other, needed) in &mut claim.conflicts {
+                let is_ours = |ours: &Publication<'_>| ours.0.id == other.id && ours.1 == *needed;
+                *needed -= u64::from(publications.iter().any(is_ours));
+            }
+            claims.push(claim);
+            publications.push(Publication(timeline, number));
+        }
+        drop(all);
+        let steps = operations.iter().zip(&claims);
+        let ready = steps.clone().zip(&mut awaited).try_for_each(|(((timeline, accesses), claim), awaited)| {
+            timeline.lead_in(claim, awaited, accesses.iter().copied())
+        });
+        let outcome = ready.and_then(|()| enqueue());
+        drop(publications);
+        for ((timeline, accesses), claim) in steps {
+            timeline.lead_out(claim, outcome.is_ok(), accesses.iter().copied());
+        }
+        outcome
+    }
+
+    /// Enqueues what must come before an operation: its fences, and the zeros that it reads.
+    #[inline(always)]
+    fn lead_in<'a>(
+        &self,
+        claim: &Claim,
+        awaited: &mut Awaited,
+        accesses: impl Iterator<Item = Access<'a>>,
+    ) -> Result<()> {
+        if !claim.conflicts.is_empty() {
+            self.fence(&claim.conflicts, awaited, accesses)?;
+        }
+        for write in claim.first_writes.iter().filter(|write| write.is_zeroed) {
+            // SAFETY: the claim has stamped the span as written here.
+            unsafe { unwritten::zero(&self.context, self.raw.0, write.span)? };
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn lead_out<'a>(&self, claim: &Claim, succeeded: bool, accesses: impl Iterator<Item = Access<'a>> + Clone) {
+        if !succeeded {
+            claim.abandon(accesses);
+        } else if claim.wants_event {
             // Without it they would wait for later work as well, which is only slower.
             let _ = self.mark();
         }
-        outcome
     }
 
     #[cold]
     fn fence<'a>(
         &self,
-        conflicts: Vec<(Arc<Self>, u64)>,
+        conflicts: &[(Arc<Self>, u64)],
         awaited: &mut Awaited,
         accesses: impl Iterator<Item = Access<'a>>,
     ) -> Result<()> {

@@ -42,11 +42,11 @@ fn a_fault_names_the_kernel_poisons_its_device_and_spares_the_other() {
 fn g8_a_function_that_the_runtime_lacks_fails_only_that_call() {
     let started = machine(&["gfx1031"], 0).start().unwrap();
     let mut table = started.table();
-    table.hipMemPoolCreate = None;
+    table.hipMemGetInfo = None;
     // SAFETY: this is the simulator's table.
     let runtime = unsafe { Runtime::from_table(Platform::Sim, table, Some(started.ordinals())) }.unwrap();
     let stream = runtime.device(0).unwrap().stream().unwrap();
-    assert_fails(stream.device().pool(), ErrorKind::Unsupported, "hipMemPoolCreate");
+    assert_fails(stream.device().free_memory(), ErrorKind::Unsupported, "hipMemGetInfo");
     assert_eq!(stream.download(&stream.zeros::<u8>(1).unwrap()).unwrap(), [0]);
 }
 

@@ -84,16 +84,20 @@ fn a_recording_that_fails_or_panics_leaves_nothing_behind() {
 #[test]
 fn other_work_during_a_recording_neither_spoils_it_nor_joins_it() {
     let Bench { stream, device, .. } = &Bench::new();
-    let other_work = || -> hip::Result<()> {
+    let other_work = |may_enqueue: bool| -> hip::Result<()> {
         let (other, mut pinned) = (device.stream()?, device.pinned::<u32>(64)?);
         let (module, mut buffer) = (device.load(&kernels::CODE)?, other.upload(&ramp(64))?);
-        launch_fill(&other, &module.kernel(kernels::fill_u32)?, &mut buffer, 3)?;
-        stream.copy(&buffer, &mut pinned)?;
+        if may_enqueue {
+            launch_fill(&other, &module.kernel(kernels::fill_u32)?, &mut buffer, 3)?;
+            stream.copy(&buffer, &mut pinned)?;
+        } else {
+            stream.upload_into(&[3; 64], &mut pinned)?;
+        }
         let event = stream.event()?;
         event.is_complete().and(event.synchronize()).and(other.is_idle())?;
         pollster::block_on(other.completion())?;
         drop((device.register(ramp(64))?, device.managed::<u8>(1)?, device.record(|_| Ok(()))?, buffer));
-        assert!(device.pool().err().is_none_or(|error| error.kind() == ErrorKind::Unsupported));
+        drop(device.pool()?.alloc::<u8>(stream, 1)?);
         device.trim_cache();
         assert_eq!(*pinned.read()?, [3; 64]);
         Ok(())
@@ -101,8 +105,8 @@ fn other_work_during_a_recording_neither_spoils_it_nor_joins_it() {
     let (mut from, mut to) = (stream.zeros::<u32>(8).unwrap(), stream.zeros::<u32>(8).unwrap());
     let graph = device.record(|queue| {
         queue.fill(&mut from, 5)?;
-        other_work()?;
-        thread::scope(|scope| scope.spawn(other_work).join().unwrap())?;
+        other_work(false)?;
+        thread::scope(|scope| scope.spawn(|| other_work(true)).join().unwrap())?;
         queue.copy(&from, &mut to)
     });
     assert_eq!(stream.download(&to).unwrap(), [0; 8]);

@@ -150,17 +150,12 @@ fn initializers_run_or_else_are_refused() {
 }
 
 #[test]
-fn a_stream_can_be_dropped_beside_a_pool_or_else_pools_are_refused() {
-    let Bench { stream, device, runtime, .. } = &Bench::new();
-    let reserved = device.pool().and_then(|pool| {
-        let _held = pool.alloc::<u8>(stream, 1024)?;
-        drop(device.stream()?);
-        pool.reserved()
-    });
-    match runtime.version() < Version::new(5, 6) {
-        true => assert_fails(reserved, ErrorKind::Unsupported, "HIP 5.6"),
-        false => assert!(reserved.unwrap() >= 1024),
-    }
+fn a_stream_can_be_dropped_beside_a_pool() {
+    let Bench { stream, device, .. } = &Bench::new();
+    let pool = device.pool().unwrap();
+    let _held = pool.alloc::<u8>(stream, 1024).unwrap();
+    drop(device.stream().unwrap());
+    assert_eq!(pool.reserved().unwrap(), 1024);
 }
 
 #[test]
