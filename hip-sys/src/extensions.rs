@@ -1,8 +1,8 @@
 //! This project's additions to the HIP API. AMD's library has none of them.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 
-use crate::{function_table, hipError_t, hipFunction_t};
+use crate::{function_table, hipError_t, hipFunction_t, hipStream_t};
 
 /// The arguments of `cuTensorMapEncodeTiled`, with CUDA's numbers for the enums. The innermost dimension is first.
 #[repr(C)]
@@ -37,6 +37,13 @@ function_table! {
 
     /// Lets launches of `function` ask for this much dynamic shared memory. NVIDIA needs it above 48 KiB.
     pub fn hipRsFuncSetMaxDynamicSharedMemory(function: hipFunction_t, bytes: c_int) -> hipError_t;
+
+    /// `hipModuleLaunchKernel` with two of `cuLaunchKernelEx`'s attributes: clusters of this many blocks along x, and
+    /// whether the kernel may start before the one before it has ended (programmatic dependent launch).
+    pub fn hipRsModuleLaunchKernelEx(
+        function: hipFunction_t, blocks: *const [c_uint; 3], threads: *const [c_uint; 3], shared: c_uint,
+        stream: hipStream_t, parameters: *mut *mut c_void, cluster: c_uint, starts_early: c_int
+    ) -> hipError_t;
 
     /// Writes a tiled tensor map, of 128 bytes aligned to 64, with no interleaving, element strides of 1, and
     /// zeros outside the tensor.

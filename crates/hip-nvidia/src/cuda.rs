@@ -145,6 +145,9 @@ functions! {
         function: hipFunction_t, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
         block_z: c_uint, shared: c_uint, stream: hipStream_t, parameters: *mut *mut c_void
     );
+    cuLaunchKernelEx(
+        config: *const CUlaunchConfig, function: hipFunction_t, parameters: *mut *mut c_void, extra: *mut *mut c_void
+    );
     cuTensorMapEncodeTiled(
         map: *mut c_void, element: c_uint, rank: c_uint, address: *mut c_void, sizes: *const u64, strides: *const u64,
         tile: *const u32, element_strides: *const u32, interleave: c_uint, swizzle: c_uint, promotion: c_uint,
@@ -168,6 +171,8 @@ constants! {
     CUDA_ERROR_NOT_READY = 600,
     CU_JIT_ERROR_LOG_BUFFER = 5,
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+    CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4,
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
     CU_MEMORYTYPE_HOST = 1,
     CU_MEMORYTYPE_DEVICE = 2,
     CU_MEMORYTYPE_UNIFIED = 4,
@@ -178,6 +183,31 @@ constants! {
     CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
     CU_TENSOR_MAP_INTERLEAVE_NONE = 0,
     CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0,
+}
+
+#[repr(C)]
+pub struct CUlaunchConfig {
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared: c_uint,
+    pub stream: hipStream_t,
+    pub attrs: *const CUlaunchAttribute,
+    pub count: c_uint,
+}
+
+#[repr(C, align(8))]
+pub struct CUlaunchAttribute {
+    pub id: c_uint,
+    padding: c_uint,
+    /// A union, of which we use the members that are up to three integers.
+    pub value: [c_uint; 3],
+    rest: [c_uint; 13],
+}
+
+impl CUlaunchAttribute {
+    pub fn new(id: c_uint, value: [c_uint; 3]) -> Self {
+        Self { id, padding: 0, value, rest: [0; 13] }
+    }
 }
 
 /// `CUDA_MEMCPY2D`.

@@ -64,6 +64,32 @@ pub unsafe extern "C" fn hipModuleLaunchKernel(
     }
 }
 
+pub unsafe extern "C" fn hipRsModuleLaunchKernelEx(
+    function: hipFunction_t,
+    blocks: *const [c_uint; 3],
+    threads: *const [c_uint; 3],
+    shared: c_uint,
+    stream: hipStream_t,
+    parameters: *mut *mut c_void,
+    cluster: c_uint,
+    starts_early: c_int,
+) -> hipError_t {
+    let attributes = [
+        CUlaunchAttribute::new(
+            CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            [(starts_early != 0).into(), 0, 0],
+        ),
+        CUlaunchAttribute::new(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, [cluster, 1, 1]),
+    ];
+    // Even clusters of one block are scheduled as clusters, so that attribute is left out.
+    let (attrs, count) = (attributes.as_ptr(), if cluster > 1 { 2 } else { 1 });
+    // SAFETY: the caller gives both sizes, and HIP's contract for a launch covers CUDA's.
+    unsafe {
+        let config = CUlaunchConfig { grid: *blocks, block: *threads, shared, stream, attrs, count };
+        cuLaunchKernelEx(&config, function, parameters, null_mut())
+    }
+}
+
 unsafe fn translate_extra(extra: *const *mut c_void) -> Result<[*mut c_void; 5], hipError_t> {
     let mut list = [null_mut(); 5];
     for at in [0, 2, 4] {

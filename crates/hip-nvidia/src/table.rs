@@ -74,6 +74,7 @@ pub fn fill() -> Table {
 
     table.extensions.hipRsGetErrorDetail = Some(error::hipRsGetErrorDetail);
     table.extensions.hipRsFuncSetMaxDynamicSharedMemory = Some(module::hipRsFuncSetMaxDynamicSharedMemory);
+    table.extensions.hipRsModuleLaunchKernelEx = Some(module::hipRsModuleLaunchKernelEx);
     table.extensions.hipRsTensorMapEncodeTiled = Some(module::hipRsTensorMapEncodeTiled);
     table
 }

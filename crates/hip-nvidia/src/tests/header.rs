@@ -7,7 +7,7 @@ use std::process::Command;
 use hip_sys::*;
 
 use crate::attributes;
-use crate::cuda::{CONSTANTS, FUNCTIONS, Memcpy2D};
+use crate::cuda::{CONSTANTS, CUlaunchAttribute, CUlaunchConfig, FUNCTIONS, Memcpy2D};
 
 /// What is handed to the driver untranslated.
 macro_rules! same {
@@ -21,6 +21,11 @@ fn facts() -> Vec<(&'static str, usize)> {
         "offsetof(CUDA_MEMCPY2D, srcDevice)" = offset_of!(Memcpy2D, from.device),
         "offsetof(CUDA_MEMCPY2D, dstPitch)" = offset_of!(Memcpy2D, to.pitch),
         "offsetof(CUDA_MEMCPY2D, WidthInBytes)" = offset_of!(Memcpy2D, width),
+        "sizeof(CUlaunchConfig)" = size_of::<CUlaunchConfig>(),
+        "offsetof(CUlaunchConfig, hStream)" = offset_of!(CUlaunchConfig, stream),
+        "offsetof(CUlaunchConfig, numAttrs)" = offset_of!(CUlaunchConfig, count),
+        "sizeof(CUlaunchAttribute)" = size_of::<CUlaunchAttribute>(),
+        "offsetof(CUlaunchAttribute, value)" = offset_of!(CUlaunchAttribute, value),
         "sizeof(CUuuid)" = size_of::<hipUUID>(),
         "sizeof(CUmemPoolProps)" = size_of::<hipMemPoolProps>(),
         "offsetof(CUmemPoolProps, location.id)" = offset_of!(hipMemPoolProps, location.id),
