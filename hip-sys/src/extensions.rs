@@ -27,6 +27,21 @@ pub struct hipRsTensorMapDesc {
     pub l2_promotion: u32,
 }
 
+/// One view of memory that a launch passes to its kernel.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[allow(non_camel_case_types)]
+pub struct hipRsLaunchView {
+    /// The address that the kernel has for its first byte.
+    pub address: *const c_void,
+    /// Its size in bytes, which may be 0.
+    pub bytes: usize,
+    /// The size of one element, by which reports count. 0 is taken as 1.
+    pub element_size: usize,
+    /// Whether the kernel may write to it.
+    pub writable: bool,
+}
+
 function_table! {
     /// The little that HIP has no call for. Each platform fills those that apply to it.
     pub struct Extensions;
@@ -48,4 +63,8 @@ function_table! {
     /// Writes a tiled tensor map, of 128 bytes aligned to 64, with no interleaving, element strides of 1, and
     /// zeros outside the tensor.
     pub fn hipRsTensorMapEncodeTiled(map: *mut c_void, description: *const hipRsTensorMapDesc) -> hipError_t;
+
+    /// Tells the simulator which views this thread's next launch passes, so that it can check the kernel's accesses
+    /// against them. The views are copied. Allocations that hold none of them are not restricted.
+    pub fn hipRsSetLaunchViews(views: *const hipRsLaunchView, count: usize) -> hipError_t;
 }

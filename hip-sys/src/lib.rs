@@ -40,7 +40,7 @@ mod library;
 mod status;
 mod table;
 
-pub use extensions::{Extensions, hipRsTensorMapDesc};
+pub use extensions::{Extensions, hipRsLaunchView, hipRsTensorMapDesc};
 pub use generated::types::*;
 pub use library::{Attempt, Companion, Library, LoadError};
 pub use table::{MissingSymbol, RtcTable, Table, find_function};
