@@ -57,6 +57,10 @@ macro_rules! function_table {
 
         #[allow(dead_code, non_snake_case, unused_parens, clippy::too_many_arguments)]
         impl $table {
+            /// Each function's name and the sizes of its arguments, for a test to hold against the C header.
+            pub const SIGNATURES: &[(&str, &[usize])] =
+                &[$((stringify!($name), &[$(::std::mem::size_of::<$type>()),*])),*];
+
             /// Asks `lookup` for each function by name. Null leaves that one out.
             ///
             /// # Safety

@@ -38,6 +38,7 @@ pub use collection::{Collection, Skipped};
 pub use error::{Error, Unloadable};
 pub use format::Format;
 pub use format::archive::write_archive;
+pub use format::listing::host_targets;
 pub use kernel::{Access, Argument, ArgumentKind, Global, Kernel};
 pub use select::{Choice, Fit, Loader, NoFit, Offer, select};
 pub use target::{Family, Matrix, Processor, Target, TargetError};

@@ -8,6 +8,7 @@ pub(crate) mod cubin;
 mod cursor;
 mod elf;
 pub(crate) mod host;
+pub(crate) mod listing;
 pub(crate) mod ptx;
 
 use std::fmt;

@@ -43,6 +43,24 @@ fn a_library_holds_a_bundle_for_each_source_file() {
 }
 
 #[test]
+fn a_librarys_targets_are_listed_from_its_first_bundle() {
+    let listed = |library: &[u8]| hip_object::host_targets(library).unwrap();
+    let mut plain = b"__CLANG_OFFLOAD_BUNDLE__".to_vec();
+    plain.extend(words(&[3]));
+    for id in
+        ["host-x86_64-unknown-linux--", "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-", "hip-amdgcn-amd-amdhsa--gfx1100"]
+    {
+        plain.extend(words(&[4096, 1, id.len()]).into_iter().chain(id.bytes()));
+    }
+    plain.resize(700_000, 7);
+    for section in [compressed(1, 0, &plain), compressed(3, 1, &plain), plain] {
+        assert_eq!(listed(&elf_library(&section)), [target("gfx90a:xnack-"), target("gfx1100")]);
+    }
+    let clangs: Vec<_> = Collection::parse(COMPRESSED).unwrap().offers().iter().map(|offer| offer.target()).collect();
+    assert_eq!(listed(&pe_library(COMPRESSED)), clangs);
+}
+
+#[test]
 fn entries_that_cannot_be_loaded_are_skipped_unless_they_are_all() {
     let bytes = bundle(&[SPIR_V, GFX1030]);
     let collection = Collection::parse(&bytes).unwrap();
