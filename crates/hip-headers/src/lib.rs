@@ -12,6 +12,10 @@ pub mod flags;
 #[doc(hidden)]
 pub mod includes;
 
+mod setup;
+
+pub use setup::{Compiler, Dialect, PRELUDE, Setup};
+
 macro_rules! bundle {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../include/", $path)))),*] };
 }
@@ -34,6 +38,7 @@ pub static HIP: &[(&str, &str)] = bundle![
     "hip/detail/nvrtc_libc.h",
     "hip/detail/qualifiers.h",
     "hip/detail/vector_operators.h",
+    "hip/detail/wave_size.h",
 ];
 
 /// The headers of the C library that kernels include, under their C and C++ names.
