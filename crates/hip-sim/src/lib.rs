@@ -25,6 +25,7 @@
 mod api;
 mod description;
 mod error;
+mod failure;
 // Public for this workspace's stand-in kernel driver. It is no part of the stable API.
 #[doc(hidden)]
 pub mod gpu;
@@ -32,6 +33,7 @@ mod loader;
 mod machine;
 mod runtime;
 mod snapshot;
+mod storage;
 mod version;
 
 pub use description::Gpu;

@@ -5,8 +5,8 @@ use std::ffi::c_int;
 use hip_sys::{hipError_t, hipMemcpyKind};
 
 use super::raw::Address;
-use super::stream::Queue;
-use crate::runtime::{Clock, Failure, Handle, Pointee, Result, Rows, Session, Work, require};
+use crate::failure::{Failure, Result, require};
+use crate::runtime::{Clock, Handle, Pointee, Queue, Rows, Session, Work};
 use crate::version::Version;
 
 /// Finds and checks one side of a copy. Memory that HIP does not know is pageable, unless it should be a device's.

@@ -7,8 +7,9 @@ use hip_sys::{hipDeviceAttribute_t, hipDeviceProp_tR0000, hipDeviceProp_tR0600, 
 use super::raw::{FromRaw, Out};
 use super::{CURRENT, current, guard};
 use crate::Gpu;
+use crate::failure::{Failure, Result, require};
 use crate::gpu::Family;
-use crate::runtime::{Failure, Result, Session, System, require};
+use crate::runtime::{Session, System};
 use crate::version::Version;
 
 /// Made up: nothing is timed by it.

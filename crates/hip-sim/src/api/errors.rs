@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString, c_char};
 
 use hip_sys::hipError_t;
 
-use crate::runtime::Failure;
+use crate::failure::Failure;
 
 thread_local! {
     static LAST: Cell<hipError_t> = const { Cell::new(hipError_t::hipSuccess) };

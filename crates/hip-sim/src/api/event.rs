@@ -1,27 +1,12 @@
 //! Events.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use hip_sys::{hipError_t, hipEvent_t, hipEventDisableTiming, hipEventInterprocess};
 
 use super::raw::Out;
-use crate::runtime::{Clock, Failure, Handle, Resource, Result, Session, Work, require};
-
-#[derive(Clone)]
-pub(crate) struct Event {
-    device: usize,
-    is_timed: bool,
-    /// The stream of its last record, and all before that record. In a capture, the clock's lanes are branches.
-    stream: Handle,
-    clock: Clock,
-    capture: Option<Handle>,
-    time: Option<Arc<OnceLock<Instant>>>,
-}
-
-impl Resource for Event {
-    const NOUN: &'static str = "event";
-}
+use crate::failure::{Failure, Result, require};
+use crate::runtime::{Clock, Event, Handle, Session, Work};
 
 pub(super) fn create(session: &mut Session, out: Out<hipEvent_t>, flags: u32) -> Result {
     const FENCES: u32 = 0xe000_0000;

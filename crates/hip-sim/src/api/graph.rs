@@ -1,85 +1,13 @@
 //! Capturing streams into graphs, and replaying those.
 
 use std::ffi::c_char;
-use std::sync::Arc;
-use std::thread::{self, ThreadId};
+use std::thread;
 
 use hip_sys::{hipError_t, hipGraph_t, hipGraphExec_t, hipGraphNode_t, hipStreamCaptureMode as Mode};
 
 use super::raw::Out;
-use super::stream::Queue;
-use crate::runtime::{Clock, Failure, Handle, Resource, Result, Session, Work, require};
-
-/// One stream's part in a capture. The stream that began it has index 0.
-#[derive(Clone, Copy)]
-pub(super) struct Branch {
-    pub capture: Handle,
-    index: usize,
-}
-
-struct Node {
-    branch: usize,
-    /// Over branches, not lanes: the nodes before this one.
-    after: Clock,
-    call: &'static str,
-    work: Work,
-}
-
-pub(crate) struct Capture {
-    device: usize,
-    mode: Mode,
-    thread: ThreadId,
-    branches: Vec<Clock>,
-    nodes: Vec<Node>,
-    is_spoiled: bool,
-}
-
-#[derive(Clone)]
-pub(crate) struct Graph {
-    device: usize,
-    branches: usize,
-    nodes: Arc<[Node]>,
-}
-
-pub(crate) struct Executable {
-    graph: Graph,
-    /// Its launches.
-    launches: Clock,
-}
-
-impl Resource for Capture {
-    const NOUN: &'static str = "capture";
-    const STALE: hipError_t = hipError_t::hipErrorCapturedEvent;
-}
-
-impl Resource for Graph {
-    const NOUN: &'static str = "graph";
-    const STALE: hipError_t = hipError_t::hipErrorInvalidValue;
-}
-
-impl Resource for Executable {
-    const NOUN: &'static str = "executable graph";
-    const STALE: hipError_t = hipError_t::hipErrorInvalidValue;
-}
-
-impl Capture {
-    pub(super) fn add(&mut self, branch: Branch, call: &'static str, work: Work) -> Result {
-        self.check()?;
-        let clock = &mut self.branches[branch.index];
-        self.nodes.push(Node { branch: branch.index, after: clock.clone(), call, work });
-        clock.set(branch.index, clock.get(branch.index) + 1);
-        Ok(())
-    }
-
-    pub(super) fn clock(&self, branch: Branch) -> &Clock {
-        &self.branches[branch.index]
-    }
-
-    fn check(&self) -> Result {
-        let spoiled = Failure::new(hipError_t::hipErrorStreamCaptureInvalidated, "an earlier call spoiled the capture");
-        if self.is_spoiled { Err(spoiled) } else { Ok(()) }
-    }
-}
+use crate::failure::{Failure, Result, require};
+use crate::runtime::{Branch, Capture, Clock, Executable, Graph, Handle, Queue, Session, Work};
 
 impl Session {
     /// Ruins a capture, and returns the failure of the call that did it.

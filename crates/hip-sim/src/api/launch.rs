@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use hip_sys::{hipError_t, hipFunction_attribute};
 
-use super::Function;
 use super::device::has_cooperative_launch;
 use super::raw::{Out, Pointers};
 use crate::Gpu;
+use crate::failure::{Failure, Result, require};
 use crate::loader::{ArgumentKind, Kernel};
-use crate::runtime::{Clock, Failure, Handle, Launch, Result, Session, Shape, Work, require};
+use crate::runtime::{Clock, Function, Handle, Launch, Session, Shape, Work};
 use crate::version::Version;
 
 #[expect(clippy::too_many_arguments, reason = "HIP's own signature")]

@@ -7,7 +7,9 @@ use std::sync::atomic::Ordering;
 use hip_sys::{hipError_t, hipMemoryAdvise, hipMemoryType, hipPointerAttribute_t};
 
 use super::raw::{Address, Out};
-use crate::runtime::{Block, Clock, Failure, Handle, Kind, Pointee, Result, Session, Storage, Work, require};
+use crate::failure::{Failure, Result, require};
+use crate::runtime::{Block, Clock, Handle, Kind, Pointee, Session, Work};
+use crate::storage::Storage;
 use crate::version::Version;
 
 const CPU_ORDINAL: c_int = -1;

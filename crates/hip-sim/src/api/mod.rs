@@ -18,14 +18,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hip_sys::hipError_t;
 
-pub(crate) use event::Event;
-pub(crate) use graph::{Capture, Executable, Graph};
-pub(crate) use module::{Function, Module};
-pub(crate) use pool::Pool;
-pub(crate) use stream::Stream;
 pub(crate) use table::table;
 
-use crate::runtime::{Failure, Handle, IS_CALLBACK_THREAD, Result, Session, System};
+use crate::failure::{Failure, Result};
+use crate::runtime::{Handle, IS_CALLBACK_THREAD, Session, System};
 
 thread_local! {
     /// This thread's current GPU, once it has one.

@@ -1,42 +1,16 @@
 //! Modules, and what can be looked up in them.
 
-use std::collections::HashMap;
 use std::ffi::CStr;
-use std::ops::Range;
 use std::sync::Arc;
 
 use hip_sys::{hipDeviceptr_t, hipError_t, hipFunction_t, hipModule_t};
 
 use super::raw::Out;
-use crate::loader::{self, Kernel, Role, Source};
-use crate::runtime::{Block, Clock, Failure, Handle, Kind, Launch, Resource, Result, Session, Shape, Work};
+use crate::failure::{Failure, Result};
+use crate::loader::{self, Role, Source};
+use crate::runtime::{Block, Clock, Function, Handle, Kind, Launch, Module, Session, Shape, Work};
 
 const CHANGED: &str = "the image was changed or freed while its module was loaded, and HIP keeps no copy of it";
-
-pub(crate) struct Module {
-    device: usize,
-    source: Source,
-    segments: Vec<Arc<Block>>,
-    functions: Vec<Handle>,
-    variables: HashMap<String, Range<usize>>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Function {
-    pub(super) device: usize,
-    pub(super) kernel: Arc<Kernel>,
-    /// The segment with its descriptor, which stands for the module.
-    pub(super) segment: Arc<Block>,
-}
-
-impl Resource for Module {
-    const NOUN: &'static str = "module";
-    const STALE: hipError_t = hipError_t::hipErrorNotFound;
-}
-
-impl Resource for Function {
-    const NOUN: &'static str = "function";
-}
 
 impl Session {
     /// A module is known only to the GPU that was current when it was loaded.

@@ -5,40 +5,12 @@ use std::ffi::{c_int, c_void};
 use hip_sys::{hipError_t, hipMemAllocationType, hipMemLocationType, hipMemPool_t, hipMemPoolAttr, hipMemPoolProps};
 
 use super::raw::{Address, In, Out, Untyped};
-use super::stream::Queue;
-use crate::runtime::{Clock, Failure, Handle, Kind, Resource, Result, Session, Work, require};
+use crate::failure::{Failure, Result, require};
+use crate::runtime::{Clock, Handle, Kind, Pool, Queue, Session, Work};
 use crate::version::Version;
 
 /// Past this many bytes of queued frees, allocating runs queued work. A real pool would reuse the memory instead.
 const MAX_DOOMED_BYTES: usize = 16 << 20;
-
-/// Only the books: each allocation is fresh, so that a stale pointer is noticed.
-#[derive(Default)]
-pub(crate) struct Pool {
-    pub(super) device: usize,
-    pub(super) used: usize,
-    pub(super) reserved: usize,
-    pub release_threshold: usize,
-    most_used: usize,
-    most_reserved: usize,
-    /// The three attributes on reuse, by their numbers less one.
-    forbids_reuse: [bool; 3],
-}
-
-impl Resource for Pool {
-    const NOUN: &'static str = "memory pool";
-    const STALE: hipError_t = hipError_t::hipErrorInvalidValue;
-}
-
-impl Pool {
-    pub fn new(device: usize) -> Self {
-        Self { device, ..Self::default() }
-    }
-
-    pub fn trim_to(&mut self, keep: usize) {
-        self.reserved = self.reserved.min(keep).max(self.used);
-    }
-}
 
 pub(super) fn default(session: &mut Session, out: Out<hipMemPool_t>, ordinal: c_int) -> Result {
     out.set(session.devices[session.device(ordinal)?].default_pool.as_pointer())

@@ -2,8 +2,9 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
+use crate::failure::{Failure, Result, require};
 use crate::loader::Source;
-use crate::runtime::{Failure, Handle, Result, require};
+use crate::runtime::Handle;
 
 pub(super) trait FromRaw<C> {
     /// # Safety

@@ -6,39 +6,15 @@ use std::thread::{self, ThreadId};
 
 use hip_sys::{hipError_t, hipStream_t, hipStreamCallback_t, hipStreamNonBlocking};
 
-use super::graph::Branch;
 use super::raw::{Address, Out};
-use crate::runtime::{Clock, Failure, Handle, Resource, Result, Session, Work, require};
+use crate::failure::{Failure, Result, require};
+use crate::runtime::{Clock, Handle, Queue, Session, Stream, Work};
 use crate::version::Version;
 
 const LEGACY: Handle = Handle(1);
 const PER_THREAD: Handle = Handle(2);
 const LEAST_PRIORITY: c_int = 1;
 const GREATEST_PRIORITY: c_int = -1;
-
-pub(crate) struct Stream {
-    pub(super) queue: Queue,
-    priority: c_int,
-    /// The thread whose per-thread stream this is.
-    thread: Option<ThreadId>,
-}
-
-impl Resource for Stream {
-    const NOUN: &'static str = "stream";
-    const STALE: hipError_t = hipError_t::hipErrorContextIsDestroyed;
-}
-
-/// Where a stream's work goes. Null streams have one too.
-#[derive(Clone, Copy)]
-pub(super) struct Queue {
-    pub handle: Handle,
-    pub device: usize,
-    pub lane: usize,
-    /// Whether it is ordered against the null stream.
-    is_blocking: bool,
-    /// Set while it is capturing.
-    pub branch: Option<Branch>,
-}
 
 impl Session {
     pub(super) fn queue(&mut self, mut handle: Handle) -> Result<Queue> {

@@ -8,7 +8,7 @@ use ruzstd::decoding::StreamingDecoder;
 use super::source::MAX_BYTES;
 use super::{Source, not_an_image, target};
 use crate::Gpu;
-use crate::runtime::{Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::version::Version;
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";

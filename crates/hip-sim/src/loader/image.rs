@@ -10,7 +10,7 @@ use object::{LittleEndian as LE, SymbolIndex};
 
 use super::metadata::{self, Kernel};
 use super::source::MAX_BYTES;
-use crate::runtime::Storage;
+use crate::storage::Storage;
 
 const METADATA_NOTE: u32 = 32;
 const DESCRIPTOR_BYTES: usize = 64;

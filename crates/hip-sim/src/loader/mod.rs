@@ -15,7 +15,7 @@ pub(crate) use metadata::{ArgumentKind, Hidden, Kernel, Role};
 pub(crate) use source::Source;
 
 use crate::Gpu;
-use crate::runtime::{Failure, Result};
+use crate::failure::{Failure, Result};
 use crate::version::Version;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";

@@ -2,7 +2,7 @@
 
 use hip_sys::hipError_t;
 
-use crate::runtime::{Failure, Result};
+use crate::failure::{Failure, Result};
 
 pub(super) const TRUNCATED: &str = "the image is shorter than its headers say, which crashes the real runtime";
 

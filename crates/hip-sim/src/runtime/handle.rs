@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hip_sys::hipError_t;
 
-use super::{Failure, Result};
+use crate::failure::{Failure, Result};
 
 /// The owning GPU's ordinal plus one, above a serial number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

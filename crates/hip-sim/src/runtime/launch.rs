@@ -6,9 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hip_sys::hipError_t;
 
-use super::{Block, Failure, Kind, Pointee, Result, Session, Storage, System};
+use super::{Block, Kind, Pointee, Session, System};
+use crate::failure::{Failure, Result};
 use crate::gpu::{self, Access, Dispatch, FaultKind, Memory, PRIVATE_APERTURE, Region, SHARED_APERTURE};
 use crate::loader::{ArgumentKind, Hidden, Kernel};
+use crate::storage::Storage;
 
 /// Stands for the buffers behind `printf` and `malloc`. No process has memory there.
 const HOST_SERVICE: Range<usize> = 0x1000..0x2000;

@@ -3,72 +3,25 @@
 //! As on a real GPU, device memory has addresses that the host cannot use, and kernels see registered memory at such an
 //! address too. Those are handed out far apart and not again, so a stray or stale pointer never finds an allocation.
 
-use std::alloc::Layout;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::ops::Range;
-use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::{Clock, Handle};
+use crate::storage::{ALIGNMENT, GAP, Storage};
 
-/// Fills fresh memory: a NaN in every floating-point type, and no valid index or pointer.
-const POISON: u8 = 0xff;
-/// All that HIP promises.
-const ALIGNMENT: usize = 256;
 /// No operating system puts a process's memory here. It lasts for ten million allocations, and then starts over.
 const DEVICE_ADDRESSES: Range<usize> = 0x3000_0000_0000..0x5000_0000_0000;
 /// Unused addresses on each side of an allocation in that range.
 const DEVICE_GAP: usize = 1 << 20;
-/// Unused bytes after memory that goes by its host address, so that an overrun does not land in a neighbour.
-const GAP: usize = 4096;
-/// How many freed blocks are remembered. Those that go by host address keep it meanwhile, up to so many bytes.
+/// How many freed blocks a machine remembers.
 const QUARANTINE_BLOCKS: usize = 256;
-const QUARANTINE_BYTES: usize = 64 << 20;
-
-/// Owned bytes that are reached through their address.
-pub(crate) struct Storage {
-    pointer: NonNull<u8>,
-    layout: Layout,
-}
-
-// SAFETY: it owns its bytes, and `&self` gives out only their address.
-unsafe impl Send for Storage {}
-// SAFETY: as above.
-unsafe impl Sync for Storage {}
-
-impl Storage {
-    /// Poisoned bytes, if the host has that many.
-    pub fn new(len: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(len.checked_add(GAP)?, ALIGNMENT).ok()?;
-        // SAFETY: the gap makes the size more than zero.
-        let pointer = NonNull::new(unsafe { std::alloc::alloc(layout) })?;
-        // SAFETY: the allocation holds at least `len` bytes.
-        unsafe { pointer.write_bytes(POISON, len) };
-        Some(Self { pointer, layout })
-    }
-
-    pub fn address(&self) -> usize {
-        self.pointer.as_ptr() as usize
-    }
-
-    pub fn range(&self) -> Range<usize> {
-        self.address()..self.address() + self.layout.size() - GAP
-    }
-
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: `new` initialised these bytes, and the borrow is exclusive.
-        unsafe { std::slice::from_raw_parts_mut(self.pointer.as_ptr(), self.range().len()) }
-    }
-}
-
-impl Drop for Storage {
-    fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout.
-        unsafe { std::alloc::dealloc(self.pointer.as_ptr(), self.layout) };
-    }
-}
+/// Freed memory that goes by its host address is held meanwhile, so that the address is not used again. A machine holds
+/// blocks up to this size itself. Larger ones share one budget in the process, so that old machines do not add up.
+const SMALL_BLOCK: usize = 16 << 10;
+const QUARANTINE_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -147,10 +100,6 @@ impl Block {
         let (before, after) = if self.start == self.host { (0, GAP) } else { (DEVICE_GAP, DEVICE_GAP) };
         (self.start - before..self.start + self.len + after).contains(&address)
     }
-
-    fn held_bytes(&self) -> usize {
-        self.storage.as_ref().map_or(0, |_| self.len)
-    }
 }
 
 impl fmt::Display for Block {
@@ -183,8 +132,29 @@ pub(crate) struct AddressSpace {
     live: BTreeMap<usize, Arc<Block>>,
     /// By the address that the host uses.
     registered: BTreeMap<usize, Arc<Block>>,
-    quarantine: VecDeque<Block>,
-    quarantined_bytes: usize,
+    quarantine: VecDeque<Freed>,
+}
+
+struct Freed {
+    block: Block,
+    /// What keeps the host from using the address again, for a block that goes by its host address.
+    address: Option<Weak<Storage>>,
+}
+
+impl Freed {
+    fn reserves(&self, address: usize) -> bool {
+        self.block.reserves(address) && self.address.as_ref().is_none_or(|storage| storage.strong_count() > 0)
+    }
+}
+
+fn hold_for_a_while(storage: Arc<Storage>) {
+    static HELD: Mutex<VecDeque<Arc<Storage>>> = Mutex::new(VecDeque::new());
+    let mut held = HELD.lock().unwrap_or_else(PoisonError::into_inner);
+    held.push_back(storage);
+    let mut bytes: usize = held.iter().map(|storage| storage.range().len()).sum();
+    while bytes > QUARANTINE_BYTES {
+        bytes -= held.pop_front().map_or(0, |oldest| oldest.range().len());
+    }
 }
 
 impl AddressSpace {
@@ -219,12 +189,15 @@ impl AddressSpace {
         if block.kind == Kind::Registered {
             self.registered.remove(&block.host);
         }
-        let storage = block.storage.clone().filter(|_| block.start == block.host);
-        let remains = Block { host: block.host, ..Block::new(block.range(), block.kind, block.device, 0, storage) };
-        self.quarantined_bytes += remains.held_bytes();
-        self.quarantine.push_back(remains);
-        while self.quarantine.len() > QUARANTINE_BLOCKS || self.quarantined_bytes > QUARANTINE_BYTES {
-            self.quarantined_bytes -= self.quarantine.pop_front().map_or(0, |oldest| oldest.held_bytes());
+        let mut held = block.storage.clone().filter(|_| block.start == block.host);
+        let address = held.as_ref().map(Arc::downgrade);
+        if let Some(large) = held.take_if(|storage| storage.range().len() > SMALL_BLOCK) {
+            hold_for_a_while(large);
+        }
+        let block = Block { host: block.host, ..Block::new(block.range(), block.kind, block.device, 0, held) };
+        self.quarantine.push_back(Freed { block, address });
+        if self.quarantine.len() > QUARANTINE_BLOCKS {
+            self.quarantine.pop_front();
         }
     }
 
@@ -257,12 +230,32 @@ impl AddressSpace {
         let neighbours = [self.live.range(..=address).next_back(), self.live.range(address..).next()];
         if let Some((start, block)) = neighbours.into_iter().flatten().find(|(_, block)| block.reserves(address)) {
             Pointee::Stray(format!("out of bounds: byte {} of {block}", address.wrapping_sub(*start) as isize))
-        } else if let Some(block) = self.quarantine.iter().find(|block| block.reserves(address)) {
-            Pointee::Freed(block)
+        } else if let Some(freed) = self.quarantine.iter().find(|freed| freed.reserves(address)) {
+            Pointee::Freed(&freed.block)
         } else if DEVICE_ADDRESSES.contains(&address) {
             Pointee::Stray(format!("use after free, or far out of bounds: no allocation holds {address:#x}"))
         } else {
             Pointee::Unknown
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn machines_together_hold_no_more_freed_memory_than_one_may() {
+        const LEN: usize = 4 << 20;
+        let machine_that_freed = |_| {
+            let (mut space, storage) = (AddressSpace::default(), Arc::new(Storage::new(LEN).unwrap()));
+            let block = space.insert(Block::new(storage.range(), Kind::Pinned, 0, 0, Some(storage.clone())));
+            space.remove(&block);
+            assert!(matches!(space.find(block.start), Pointee::Freed(_)));
+            (space, Arc::downgrade(&storage))
+        };
+        let machines = Vec::from_iter((0..30).map(machine_that_freed));
+        let held = machines.iter().filter(|(_, storage)| storage.strong_count() > 0).count();
+        assert_eq!(held * LEN, QUARANTINE_BYTES);
     }
 }

@@ -1,13 +1,14 @@
 //! The state of each started machine, and the order in which its work runs.
 
 mod clock;
-mod failure;
+mod graph;
 mod handle;
 mod lanes;
 mod launch;
 mod memory;
 mod progress;
 mod races;
+mod resources;
 mod work;
 
 use std::collections::VecDeque;
@@ -18,15 +19,16 @@ use std::time::Duration;
 use hip_sys::hipError_t;
 
 pub(crate) use clock::Clock;
-pub(crate) use failure::{Failure, Result, require};
+pub(crate) use graph::{Branch, Capture, Executable, Graph};
 pub(crate) use handle::{Handle, Handles, Resource};
 pub(crate) use launch::{Launch, Shape};
-pub(crate) use memory::{Block, Kind, Pointee, Storage};
+pub(crate) use memory::{Block, Kind, Pointee};
 pub(crate) use progress::IS_CALLBACK_THREAD;
+pub(crate) use resources::{Event, Function, Module, Pool, Queue, Stream};
 pub(crate) use work::{Rows, Work};
 
 use crate::Gpu;
-use crate::api::{Capture, Event, Executable, Function, Graph, Module, Pool, Stream};
+use crate::failure::{Failure, Result};
 use crate::version::Version;
 
 const MAX_REPORTS: usize = 100;
@@ -118,8 +120,8 @@ pub(crate) struct Device {
 
 impl State {
     fn new(gpus: &[Gpu], ordinals: Range<i32>) -> Self {
-        let mut lanes =
-            lanes::Lanes::new(gpus.iter().fold(0, |seed: u64, gpu| seed.wrapping_mul(31).wrapping_add(gpu.seed)));
+        let seed = gpus.iter().fold(0, |seed: u64, gpu| seed.wrapping_mul(31).wrapping_add(gpu.seed));
+        let mut lanes = lanes::Lanes::new(gpus.len(), seed);
         let mut pools = Handles::default();
         let devices = ordinals.enumerate().map(|(index, ordinal)| Device {
             null_lane: lanes.open(index),

@@ -7,7 +7,8 @@ use std::time::Duration;
 use hip_sys::hipError_t;
 
 use super::lanes::Operation;
-use super::{Clock, Failure, Result, Session, System, Work};
+use super::{Clock, Session, System, Work};
+use crate::failure::{Failure, Result};
 
 /// Past this many queued operations, enqueueing runs some.
 const MAX_QUEUED: usize = 1024;
@@ -40,9 +41,11 @@ impl Session {
 
     /// Blocks until these operations have ended. Unrelated ones run meanwhile or not, as the seed has it.
     pub fn finish(&mut self, clock: &Clock) {
-        while !self.lanes.has_ended(clock) {
-            if !self.step() {
-                self.sleep(None);
+        for (lane, count) in clock.unseen() {
+            while !self.lanes.has_reached(lane, count) {
+                if !self.step() {
+                    self.sleep(None);
+                }
             }
         }
         self.observe(clock);
@@ -79,7 +82,7 @@ impl Session {
     }
 
     fn observe(&mut self, clock: &Clock) {
-        self.lanes.seen.join(clock);
+        self.lanes.seen.observe(clock);
         self.pools.values_mut().for_each(|pool| pool.trim_to(pool.release_threshold));
     }
 

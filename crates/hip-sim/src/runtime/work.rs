@@ -8,7 +8,8 @@ use hip_sys::hipError_t;
 
 use super::lanes::Operation;
 use super::races::Touch;
-use super::{Block, Clock, Failure, Kind, Launch, Result, Session};
+use super::{Block, Clock, Kind, Launch, Session};
+use crate::failure::{Failure, Result};
 use crate::gpu::Access;
 
 #[derive(Clone)]

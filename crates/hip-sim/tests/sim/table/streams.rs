@@ -149,3 +149,20 @@ fn queues_stay_short_when_nobody_waits() {
     assert!(hip.read::<u8>(memory, 1 << 16).iter().enumerate().all(|(at, &byte)| byte == at as u8));
     hip.assert_clean();
 }
+
+/// With a cost for each operation that grew with the number of streams, this would take hours and gigabytes.
+#[test]
+fn twenty_thousand_streams_can_be_alive_and_busy() {
+    const STREAMS: usize = 20_000;
+    let hip = Hip::seeded(0);
+    let memory = hip.malloc(STREAMS);
+    let streams = Vec::from_iter((0..STREAMS).map(|_| hip.stream()));
+    for value in [1, 2] {
+        for (index, &stream) in streams.iter().enumerate() {
+            hip.fill(memory.wrapping_byte_add(index), value, 1, stream);
+        }
+        streams.iter().for_each(|&stream| ok!(hip.hipStreamSynchronize(stream)));
+    }
+    assert_eq!(hip.read::<u8>(memory, STREAMS), [2; STREAMS]);
+    hip.assert_clean();
+}
