@@ -54,9 +54,26 @@ pub struct Setup {
     pub compiler: Compiler,
     /// The dialect of the source.
     pub dialect: Dialect,
+    is_fallback: bool,
 }
 
 impl Setup {
+    /// The setup to try first.
+    pub fn new(compiler: Compiler, dialect: Dialect) -> Self {
+        Self { compiler, dialect, is_fallback: false }
+    }
+
+    /// The setup to try after this one failed with `log`, if another may do better.
+    ///
+    /// AMD's and NVIDIA's headers bring in the host API and much of the C++ library, which takes several times as long
+    /// to parse as most kernels take to compile. So only a source that does not compile without them gets them.
+    pub fn fallback(self, log: &str) -> Option<Self> {
+        let can_help =
+            matches!(self.compiler, Compiler::Clang | Compiler::Hiprtc) && log.contains(" generated when compiling");
+        (can_help && !self.is_fallback && log.contains("error: ") && !log.contains("lld: error"))
+            .then_some(Self { is_fallback: true, ..self })
+    }
+
     /// The headers by path, [`PRELUDE`] among them. Those outside `hip/` stand in for another library's, so they go
     /// last on the search path.
     pub fn headers(self) -> BTreeMap<String, String> {
@@ -80,7 +97,8 @@ impl Setup {
     /// The arguments that tell the headers what the preprocessor cannot see of the user's own `flags`.
     pub fn flags<'a>(self, flags: impl IntoIterator<Item = &'a str>) -> Vec<&'static str> {
         let wave_flag = flags.into_iter().filter(|flag| ["-mwavefrontsize64", "-mno-wavefrontsize64"].contains(flag));
-        Vec::from_iter((wave_flag.last() == Some("-mwavefrontsize64")).then_some("-DHIP_RS_WAVE64"))
+        let wave64 = (wave_flag.last() == Some("-mwavefrontsize64")).then_some("-DHIP_RS_WAVE64");
+        wave64.into_iter().chain(self.is_fallback.then_some("-DHIP_RS_HOST_CODE")).collect()
     }
 
     /// The cause of a failed compilation, where the compiler's `log` names only the line.
