@@ -44,16 +44,29 @@ impl Build {
         Self::default()
     }
 
-    /// Adds a source file. All of them form one translation unit, as if each included the one before.
+    /// Adds a source file: CUDA if its name ends in `.cu`, and HIP otherwise.
+    ///
+    /// [`compile`](Self::compile) joins all files into one translation unit, as if each included the one before, in the
+    /// language of the first. [`compile_each`](Self::compile_each) keeps them apart.
     pub fn file(&mut self, path: impl Into<PathBuf>) -> &mut Self {
         self.options.file(path);
         self
+    }
+
+    /// Adds several source files, as [`file`](Self::file) does.
+    pub fn files(&mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> &mut Self {
+        paths.into_iter().fold(self, Self::file)
     }
 
     /// Adds a folder in which to look for headers.
     pub fn include(&mut self, folder: impl Into<PathBuf>) -> &mut Self {
         self.options.include(folder);
         self
+    }
+
+    /// Adds several folders in which to look for headers.
+    pub fn includes(&mut self, folders: impl IntoIterator<Item = impl Into<PathBuf>>) -> &mut Self {
+        folders.into_iter().fold(self, Self::include)
     }
 
     /// Defines a macro, in place of an earlier one of that name.
@@ -67,6 +80,11 @@ impl Build {
     pub fn flag(&mut self, flag: impl Into<String>) -> &mut Self {
         self.options.flag(flag);
         self
+    }
+
+    /// Passes several arguments, as [`flag`](Self::flag) does.
+    pub fn flags(&mut self, flags: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
+        flags.into_iter().fold(self, Self::flag)
     }
 
     /// Sets the code object version of AMD targets to 4, 5 or 6. The default is 4, which every runtime loads.

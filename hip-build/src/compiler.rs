@@ -3,6 +3,7 @@
 use std::fmt::{Debug, Display};
 use std::path::{Path, PathBuf};
 
+use hip_headers::flags;
 use hip_object::Target;
 
 use crate::error::Result;
@@ -48,6 +49,28 @@ pub(crate) struct Job<'a> {
     pub debug_info: DebugInfo,
 }
 
+impl Job<'_> {
+    /// The folders that the build script gives to search for headers.
+    pub fn include_folders(&self) -> Vec<PathBuf> {
+        [self.options.includes.clone(), flags::include_folders(&self.options.flags)].concat()
+    }
+
+    /// The folders that this machine adds.
+    pub fn installed_include_folders(&self) -> Vec<PathBuf> {
+        let lists = flags::INCLUDE_VARIABLES.into_iter().filter_map(|name| self.host.variable(name));
+        let named = lists.flat_map(|list| Vec::from_iter(std::env::split_paths(&list)));
+        let all = named.chain(flags::SYSTEM_FOLDERS.iter().map(PathBuf::from));
+        all.map(|folder| self.places.absolute(&folder)).collect()
+    }
+
+    /// The files that flags name, such as bitcode to link, which a compiler does not list with the headers.
+    pub fn flag_operands(&self) -> Vec<PathBuf> {
+        let flags = self.options.flags.iter().filter(|flag| !flag.starts_with("-D"));
+        let operands = flags.flat_map(|flag| flag.trim_start_matches('@').split('=')).map(PathBuf::from);
+        operands.filter(|path| self.places.absolute(path).is_file()).collect()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DebugInfo {
     None,
@@ -57,9 +80,12 @@ pub(crate) enum DebugInfo {
     Types,
 }
 
+#[derive(Default)]
 pub(crate) struct Output {
     pub bytes: Vec<u8>,
-    /// The files that were read.
+    /// The files that were read. Those of the package are relative to it, or lie in one of the job's folders.
     pub inputs: Vec<PathBuf>,
+    /// Whether it may have read others too.
+    pub has_unlisted_inputs: bool,
     pub log: String,
 }

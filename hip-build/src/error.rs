@@ -79,8 +79,8 @@ pub enum Error {
     },
     /// The source calls ROCm's device libraries, which were not found.
     #[error(
-        "the kernels need {} from ROCm's device libraries; install those (the package is rocm-device-libs), \
-         or set HIP_DEVICE_LIB_PATH to the folder of ocml.bc. Looked in:{}",
+        "the kernels need {} from ROCm's device libraries; install those with `{command}`, \
+         or set HIP_DEVICE_LIB_PATH to where they are. Looked in:{}",
         symbols.join(", "),
         indented(searched)
     )]
@@ -88,6 +88,8 @@ pub enum Error {
     NoDeviceLibraries {
         /// The functions that are missing.
         symbols: Vec<String>,
+        /// How to install the libraries on this system.
+        command: &'static str,
         /// The folders that were tried.
         searched: Vec<String>,
     },

@@ -66,6 +66,10 @@ pub(crate) fn content_hash(bytes: &[u8]) -> String {
         return hash.finish();
     }
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if !text.contains(&b'\r') {
+        hash.0.update(text.strip_suffix(b"\n").unwrap_or(text));
+        return hash.finish();
+    }
     let mut plain = Vec::with_capacity(text.len());
     for (index, &byte) in text.iter().enumerate() {
         match byte {

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use hip_sys::env::Value;
 
@@ -103,6 +104,10 @@ impl Host {
         command.envs(&self.overrides).env("HIP_PLATFORM", platform).stdin(Stdio::null());
         command
     }
+}
+
+pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
 /// All that a command prints, as `Ok` if it succeeds.

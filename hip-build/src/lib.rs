@@ -27,20 +27,22 @@
 //! | `GPU_TARGETS`, or else `AMDGPU_TARGETS` | targets in place of the default ones; see [`Build::targets`] |
 //! | `HIPCXX` | the hipcc, amdclang++ or clang to use |
 //! | `ROCM_PATH`, `HIP_PATH`, `HIP_CLANG_PATH`, `CONDA_PREFIX` | where to look for one, ahead of `PATH` |
-//! | `HIP_DEVICE_LIB_PATH` | the folder of `ocml.bc` |
+//! | `HIP_DEVICE_LIB_PATH` | the folder of `ocml.bc`, or the prefix that it was installed in |
 //! | `CUDACXX` | the nvcc or NVRTC library to use |
 //! | `CUDA_PATH`, `CUDA_HOME` | where to look for one |
 //! | `HIP_BUILD_REFRESH` | packages whose committed kernels are to be written again |
-//! | `HIP_BUILD_CHECK` | packages whose build fails if their committed kernels are stale |
+//! | `HIP_BUILD_CHECK` | `1` fails the build if committed kernels are stale |
 
 mod amd;
 mod builder;
+mod cache;
 mod compiler;
 mod disk;
 mod error;
 mod hash;
 mod headers;
 mod host;
+mod inputs;
 mod language;
 mod native;
 mod nvidia;
@@ -48,12 +50,15 @@ mod options;
 mod parallel;
 mod places;
 mod plan;
+mod rule;
+mod runner;
 mod script;
 mod session;
 mod signatures;
 mod stored;
 mod targets;
 mod toolchain;
+mod tracker;
 
 pub use amd::AmdCompiler;
 pub use builder::Build;

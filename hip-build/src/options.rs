@@ -1,11 +1,13 @@
 use std::path::PathBuf;
 
+use hip_headers::flags;
+
 use crate::error::{Error, Result};
 
 /// Sources and compiler settings for some of the targets: see [`Build::when`](crate::Build::when).
 ///
 /// Each method does what the one of the same name on [`Build`](crate::Build) does, and adds to it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) includes: Vec<PathBuf>,
@@ -21,10 +23,20 @@ impl Options {
         self
     }
 
+    /// Adds several source files, as [`file`](Self::file) does.
+    pub fn files(&mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> &mut Self {
+        paths.into_iter().fold(self, Self::file)
+    }
+
     /// Adds a folder in which to look for headers.
     pub fn include(&mut self, folder: impl Into<PathBuf>) -> &mut Self {
         self.includes.push(folder.into());
         self
+    }
+
+    /// Adds several folders in which to look for headers.
+    pub fn includes(&mut self, folders: impl IntoIterator<Item = impl Into<PathBuf>>) -> &mut Self {
+        folders.into_iter().fold(self, Self::include)
     }
 
     /// Defines a macro, in place of an earlier one of that name.
@@ -38,6 +50,11 @@ impl Options {
     pub fn flag(&mut self, flag: impl Into<String>) -> &mut Self {
         self.flags.push(flag.into());
         self
+    }
+
+    /// Passes several arguments, as [`flag`](Self::flag) does.
+    pub fn flags(&mut self, flags: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
+        flags.into_iter().fold(self, Self::flag)
     }
 
     /// Sets the code object version of AMD targets that are not generic.
@@ -69,11 +86,7 @@ impl Options {
                 return refuse(format!("the value of the macro {name} must fit on one line"));
             }
         }
-        let chooses_target = |flag: &&String| {
-            ["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target", "-mcpu", "-arch", "--gpu-architecture", "-gencode"]
-                .contains(&flag.split(['=', ' ']).next().unwrap_or_default())
-        };
-        if let Some(flag) = self.flags.iter().find(chooses_target) {
+        if let Some(flag) = self.flags.iter().find(|flag| flags::names_a_target(flag)) {
             return refuse(format!("the flag {flag} chooses a target; name targets with `Build::targets`"));
         }
         match self.code_object_version {

@@ -68,14 +68,20 @@ impl Places {
         rest.iter().fold(root, |name, part| name + "/" + &part.to_string_lossy().replace('\\', "/"))
     }
 
-    /// The file that [`name`](Self::name) meant. None if it lies in an outside folder that this machine lacks, as
-    /// with the headers of a library that only the package's author has installed.
-    pub fn file(&self, name: &str) -> Option<PathBuf> {
+    /// The file that [`name`](Self::name) meant.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.split(name).map_or_else(|| name.into(), |(folder, rest)| folder.join(rest))
+    }
+
+    /// False if the file lies in an outside folder that this machine lacks, as with the headers of a library that only
+    /// the package's author has installed.
+    pub fn has_folder_of(&self, name: &str) -> bool {
+        self.split(name).map(|(folder, _)| folder).or(Path::new(name).parent()).is_some_and(Path::exists)
+    }
+
+    fn split<'a>(&self, name: &'a str) -> Option<(&Path, &'a str)> {
         let (start, rest) = name.split_once('/').unwrap_or((name, ""));
-        match self.roots().find(|(root, _)| root == start) {
-            Some((_, folder)) => folder.exists().then(|| folder.join(rest)),
-            None => Some(PathBuf::from(name)).filter(|path| path.parent().is_some_and(Path::exists)),
-        }
+        self.roots().find(|(root, _)| root == start).map(|(_, folder)| (folder, rest))
     }
 }
 

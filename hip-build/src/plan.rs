@@ -27,6 +27,8 @@ pub(crate) struct Plan {
     pub wanted: BTreeMap<Target, Need>,
     /// Objects that need no compiling.
     pub ready: BTreeMap<Target, CodeObject>,
+    /// The chips that only `GPU_TARGETS` asks for, which any committed object that runs on them may serve.
+    pub replaceable: BTreeSet<Target>,
     pub has_defaults: bool,
     pub warnings: Vec<String>,
 }
@@ -59,7 +61,13 @@ impl Plan {
         let mut named = build.named_items()?;
         match variable {
             Some((origin, text)) if named.remove(&Item::Default) => {
-                plan.add(&parse(&text, origin)?, Need::Required, origin, host)?;
+                let (exact, words): (Vec<_>, Vec<_>) =
+                    Target::split_list(&text).partition(|word| word.eq_ignore_ascii_case("exact"));
+                let asked = parse(&words.join(" "), origin)?;
+                plan.add(&if asked.is_empty() { [Item::Default].into() } else { asked }, Need::Required, origin, host)?;
+                let is_plain_chip = |target: &Target| target.processor().is_some_and(|chip| chip.target() == *target);
+                let chips = plan.wanted.keys().copied().filter(|target| exact.is_empty() && is_plain_chip(target));
+                plan.replaceable = chips.filter(|&chip| !named.contains(&Item::Target(chip))).collect();
                 plan.add(&named, Need::Required, NAMED, host)?;
             }
             unused => {

@@ -9,15 +9,16 @@ use hip_object::{CodeObject, Collection, Target, write_archive};
 
 use crate::error::{Error, Result};
 use crate::hash::{Hash, content_hash};
+use crate::inputs::Inputs;
 use crate::places::Places;
+use crate::tracker::Tracker;
 
 const FORMAT: &str = "1";
 
 #[derive(Clone, Default)]
 pub(crate) struct Stored {
     pub options_hash: String,
-    /// The hash of each input, by the name that [`Places`] gives it.
-    pub inputs: BTreeMap<String, String>,
+    pub inputs: Inputs,
     /// In the archive's order. These were asked for; a cubin does not always say all of its target.
     pub targets: Vec<Target>,
     pub compilers: Vec<String>,
@@ -35,7 +36,7 @@ impl Stored {
     pub fn pack(&mut self, objects: &BTreeMap<Target, CodeObject>) {
         let mut sources = Hash::default();
         sources.add_all("options", [&self.options_hash]);
-        sources.add_all("input", self.inputs.iter().flat_map(|(name, hash)| [name, hash]));
+        sources.add_all("input", self.inputs.own_files().flat_map(|(name, hash)| [name, hash]));
         self.archive = write_archive(sources.bytes(), objects.values());
         self.targets = objects.keys().copied().collect();
     }
@@ -51,6 +52,7 @@ impl Stored {
         name: &str,
         options_hash: &str,
         places: &Places,
+        tracker: &Tracker,
     ) -> std::result::Result<Self, String> {
         let read = |path: &Path| fs::read(path).map_err(|error| format!("cannot read {}: {error}", places.name(path)));
         let text =
@@ -72,14 +74,8 @@ impl Stored {
         if values("options").next() != Some(options_hash) {
             return Err("the build script's settings have changed".into());
         }
-        let inputs = values("input").filter_map(|line| line.split_once(' '));
-        let inputs: BTreeMap<_, _> = inputs.map(|(hash, name)| (name.to_string(), hash.to_string())).collect();
-        for (name, hash) in &inputs {
-            if places.file(name).map(|path| read(&path)).transpose()?.is_some_and(|bytes| content_hash(&bytes) != *hash)
-            {
-                return Err(format!("{name} has changed"));
-            }
-        }
+        let inputs = Inputs::parse(body);
+        tracker.check(&inputs)?;
         let output = |key, path: &Path| match read(path)? {
             bytes if values(key).next() == Some(&content_hash(&bytes)) => Ok(bytes),
             bytes => Err(match Collection::parse(&bytes) {
@@ -98,14 +94,11 @@ impl Stored {
         })
     }
 
-    /// A file that would not change is left alone, since Cargo watches its time.
     pub fn write(&self, folder: &Path, name: &str) -> Result<()> {
         fs::create_dir_all(folder).map_err(Error::io(folder))?;
         let lock = self.lock();
         for (path, bytes) in files(folder, name).iter().zip([&self.archive, self.rust.as_bytes(), lock.as_bytes()]) {
-            if !fs::read(path).is_ok_and(|old| old == bytes) {
-                replace(path, bytes).map_err(Error::io(path))?;
-            }
+            write_if_changed(path, bytes)?;
         }
         Ok(())
     }
@@ -116,7 +109,7 @@ impl Stored {
             format!("format {FORMAT}"),
             format!("options {}", self.options_hash),
         ];
-        lines.extend(self.inputs.iter().map(|(name, hash)| format!("input {hash} {name}")));
+        lines.extend(self.inputs.lines());
         lines.extend(self.compilers.iter().map(|compiler| format!("compiler {compiler}")));
         lines.extend(self.targets.iter().map(|target| format!("target {target}")));
         lines.extend(self.warnings.iter().flat_map(|text| text.lines()).map(|line| format!("warning {line}")));
@@ -126,6 +119,11 @@ impl Stored {
         let body = lines.join("\n");
         format!("{body}\nend {}\n", content_hash(body.as_bytes()))
     }
+}
+
+/// A file that would not change is left alone, since Cargo watches its time.
+pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { replace(path, bytes).map_err(Error::io(path)) }
 }
 
 /// Leaves the old file whole if the disk is full.

@@ -9,23 +9,50 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+/// A directive, or a use of `__has_include`, that names a file.
+pub struct Include {
+    /// `None` for a name that only a macro knows.
+    pub name: Option<String>,
+    pub is_quoted: bool,
+    /// Whether it only asks if the file exists.
+    pub is_query: bool,
+}
+
+/// Every include in `text`, in every branch of its conditionals.
+pub fn all(text: &str) -> Vec<Include> {
+    let text = spliced(text);
+    let include = |(range, is_query): (Option<Range<usize>>, bool)| {
+        let spelled = range.map(|range| &text[range]);
+        let is_quoted = spelled.is_some_and(|name| name.starts_with('"'));
+        Include { name: spelled.map(|name| name[1..name.len() - 1].into()), is_quoted, is_query }
+    };
+    find(&text).map(include).collect()
+}
+
 /// Where `text` names a file, with the quotes or brackets. `None` stands for a name that only a macro knows.
 pub fn names(text: &str) -> impl Iterator<Item = Option<Range<usize>>> {
+    find(text).map(|(range, _)| range)
+}
+
+fn find(text: &str) -> impl Iterator<Item = (Option<Range<usize>>, bool)> {
     ["include", "embed", "import"].into_iter().flat_map(|word| text.match_indices(word)).filter_map(|(at, word)| {
         let (before, after) = (&text[..at], &text[at + word.len()..]);
         let mut after = skip_blanks(after.strip_prefix("_next").unwrap_or(after));
-        if before.ends_with("__has_") {
+        // Code for old compilers defines `__has_include` itself.
+        let is_query = before.strip_suffix("__has_").is_some_and(|before| !before.trim_end().ends_with("define"));
+        if is_query {
             after = skip_blanks(after.strip_prefix('(')?);
         } else if !ends_in_hash(before) {
             return None;
         }
         let start = text.len() - after.len();
         let line = after.lines().next().unwrap_or_default();
-        match line.chars().next() {
-            Some('"') => Some(Some(start..start + line[1..].find('"')? + 2)),
-            Some('<') => Some(Some(start..start + line.find('>')? + 1)),
-            _ => Some(None),
-        }
+        let range = match line.chars().next() {
+            Some('"') => Some(start..start + line[1..].find('"')? + 2),
+            Some('<') => Some(start..start + line.find('>')? + 1),
+            _ => None,
+        };
+        Some((range, is_query))
     })
 }
 
@@ -112,12 +139,10 @@ impl<'a> Scan<'a> {
     }
 
     fn ways_from(&mut self, text: &str, beside: Option<&Path>) -> VecDeque<Way> {
-        let (text, mut ways) = (spliced(text), VecDeque::new());
-        for spelled in names(&text).map(|range| Some(&text[range?])) {
-            match spelled {
-                Some(name) => {
-                    ways.extend(self.ways_to(&name[1..name.len() - 1], beside.filter(|_| name.starts_with('"'))))
-                }
+        let mut ways = VecDeque::new();
+        for include in all(text) {
+            match include.name {
+                Some(name) => ways.extend(self.ways_to(&name, beside.filter(|_| include.is_quoted))),
                 None => _ = self.unfollowed.insert(beside.map(PathBuf::from)),
             }
         }
@@ -163,6 +188,7 @@ mod tests {
     #[test]
     fn a_computed_name_is_told_from_prose() {
         assert_eq!(found("#include NAME(a)\n#if __has_include(NAME)"), [None, None]);
+        assert_eq!(found("#ifndef __has_include\n#define __has_include(name) 0\n#endif"), []);
         assert_eq!(
             found("// include /usr/include/a and the edge\nint included; // as we include \"é\n#include \"open"),
             []

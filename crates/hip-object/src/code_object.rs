@@ -3,6 +3,8 @@ use std::fmt;
 use crate::format::{amdgpu, cubin, ptx};
 use crate::{Error, Format, Global, Kernel, Offer, Target, limits};
 
+const GFX950_MACHINE: u8 = 0x4f;
+
 /// One bare object that has been validated: an AMDGPU ELF, a cubin or PTX.
 ///
 /// Runtimes take a pointer with no length, and crash on an object that is cut short. Here every table, section,
@@ -66,6 +68,15 @@ impl CodeObject {
     /// Whether it has kernels that the runtime launches by itself, on loading or unloading it.
     pub fn has_init_or_fini(&self) -> bool {
         self.contents.has_init_or_fini
+    }
+
+    /// The one chip of its family on which it would compute wrongly, if there is one.
+    ///
+    /// gfx950 needs one more wait state after a matrix instruction than compilers leave in `gfx9-4-generic` code.
+    pub fn unfit_member(&self) -> Option<Target> {
+        let gfx950 = Target::from_machine(GFX950_MACHINE)?;
+        let is_its_family = gfx950.processor()?.generic() == Some(self.target().without_features());
+        (is_its_family && amdgpu::has_matrix_instructions(&self.bytes)).then_some(gfx950)
     }
 
     pub(crate) fn offer(&self) -> Offer {

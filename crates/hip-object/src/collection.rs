@@ -6,7 +6,7 @@ use crate::code_object::Contents;
 use crate::format::bundle::{self, Bundle};
 use crate::format::compression::Packed;
 use crate::format::{amdgpu, archive, host};
-use crate::{Choice, CodeObject, Error, Format, Loader, NoFit, Offer, Target, Unloadable, limits, select};
+use crate::{Choice, CodeObject, Error, Fit, Format, Loader, NoFit, Offer, Target, Unloadable, limits, select};
 
 /// The objects in a file of any supported [`Format`], which is told from its bytes.
 ///
@@ -113,11 +113,17 @@ impl<'a> Collection<'a> {
     }
 
     /// Unpacks and validates the chosen object, and relabels it if the choice says so. The result is ready to load.
+    ///
+    /// It fails if the code turns out to be [wrong on this chip](CodeObject::unfit_member). Try the next choice then.
     pub fn prepare(&self, choice: &Choice) -> Result<CodeObject, Error> {
         if self.offers.get(choice.index) != Some(&choice.offer) {
             return Err(Error::NoSuchObject);
         }
         let mut object = self.unpack(choice.index)?;
+        let chip = choice.device.without_features();
+        if choice.fit() != Fit::Exact && object.unfit_member() == Some(chip) {
+            return Err(Error::UnfitMember { family: choice.target(), chip });
+        }
         if choice.is_relabelled() {
             object.relabel(choice.label);
         }

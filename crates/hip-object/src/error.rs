@@ -1,4 +1,4 @@
-use crate::Format;
+use crate::{Format, Target};
 
 /// Why bytes could not be read as GPU code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,6 +45,15 @@ pub enum Error {
     /// One bare object was expected, and the bytes are a container.
     #[error("expected one bare object; read this {0} as a `Collection`")]
     NotBare(Format),
+    /// A family's code has instructions that are wrong on the chosen member.
+    #[error("the matrix instructions of {family} code give wrong results on {chip}. Add {chip} to the targets")]
+    #[non_exhaustive]
+    UnfitMember {
+        /// What the object was compiled for.
+        family: Target,
+        /// The GPU.
+        chip: Target,
+    },
     /// An index or a choice belongs to another collection.
     #[error("the collection holds no such object")]
     NoSuchObject,

@@ -10,12 +10,12 @@ use hip_headers::flags;
 use hip_object::Target;
 
 use super::rocm::RocmHeaders;
-use super::{AmdCompiler, processor, rule};
+use super::{AmdCompiler, install, processor};
 use crate::compiler::{Compiler, DebugInfo, Job, Output};
 use crate::disk::numbers;
 use crate::error::{Error, Result, list};
 use crate::host::run;
-use crate::{Headers, headers};
+use crate::{Headers, headers, rule};
 
 impl Compiler for AmdCompiler {
     fn title(&self) -> String {
@@ -40,31 +40,38 @@ impl Compiler for AmdCompiler {
     fn compile(&self, job: &Job) -> Result<Output> {
         let target = job.target;
         let libraries = || self.libraries(target).map_err(|problem| Error::UnsupportedTarget { target, problem });
-        let at_first = self.headers(job.headers).map(|_| libraries()).transpose()?;
-        let mut outcome = run(&mut self.command(job, at_first));
+        let mut linked = self.headers(job.headers).map(|_| libraries()).transpose()?;
+        let mut outcome = run(&mut self.command(job, linked));
         let symbols = outcome.as_ref().err().map(|log| library_symbols(log)).unwrap_or_default();
-        if at_first.is_none() && !symbols.is_empty() {
+        if linked.is_none() && !symbols.is_empty() {
             if self.rocm.libraries.is_empty() {
                 let searched = self.rocm.searched.iter().map(|folder| folder.display().to_string()).collect();
-                return Err(Error::NoDeviceLibraries { symbols, searched });
+                return Err(Error::NoDeviceLibraries { symbols, command: install::command(job.host), searched });
             }
-            outcome = run(&mut self.command(job, Some(libraries()?)));
+            linked = Some(libraries()?);
+            outcome = run(&mut self.command(job, linked));
         }
         let log = outcome.map_err(|mut log| {
             if self.headers(job.headers).is_none() && log.contains("'hip/") && log.contains("file not found") {
                 log += "\nThe bundled headers are hip_runtime.h, hip_fp16.h and hip_bf16.h. Others need ROCm: set ROCM_PATH.";
+            }
+            if job.options.files.len() > 1 && log.contains("redefinition of") {
+                log += "\n`Build::compile` joins its files into one translation unit. `Build::compile_each` keeps them apart.";
             }
             Error::Compile { target, compiler: self.to_string(), log }
         })?;
 
         let [object, rule] = outputs(job);
         let rule = fs::read(&rule).map_err(Error::io(&rule))?;
+        let mut inputs = rule::prerequisites(&String::from_utf8_lossy(&rule));
+        inputs.extend(linked.iter().flat_map(|folder| ["ocml.bc", "ockl.bc"].map(|name| folder.join(name))));
         // Without its count, a warning reads the same for every target, and is shown once.
         let log: Vec<_> = log.lines().filter(|line| !line.contains(" generated when compiling for ")).collect();
         Ok(Output {
             bytes: fs::read(&object).map_err(Error::io(&object))?,
-            inputs: rule::prerequisites(&String::from_utf8_lossy(&rule)),
+            inputs,
             log: log.join("\n"),
+            has_unlisted_inputs: false,
         })
     }
 }
@@ -77,7 +84,7 @@ impl AmdCompiler {
     fn libraries(&self, target: Target) -> std::result::Result<&PathBuf, String> {
         self.rocm.libraries_for(target).ok_or_else(|| {
             let folders = list(self.rocm.libraries.iter().map(|folder| folder.display()));
-            format!("the device libraries in {folders} do not support that; set HIP_DEVICE_LIB_PATH to newer ones")
+            format!("the device libraries in {folders} do not support that; set HIP_DEVICE_LIB_PATH to newer ones, as from `{}`", install::CONDA)
         })
     }
 
@@ -92,7 +99,7 @@ impl AmdCompiler {
         command.args(self.target_flags(*target, options.code_object_version));
         command.args(flags::subnormals(&options.flags));
         if job.debug_info == DebugInfo::Lines {
-            command.arg("-gline-tables-only");
+            command.args(flags::SOURCE_LINES);
         }
 
         // These keep every path of this machine out of the object.
@@ -123,7 +130,19 @@ impl AmdCompiler {
 
         // -MD writes nothing when only the device is compiled.
         let [object, rule] = outputs(job);
-        command.args(["-Xclang", "-MT", "-Xclang", "object", "-Xclang", "-dependency-file", "-Xclang"]).arg(rule);
+        command
+            .args([
+                "-Xclang",
+                "-sys-header-deps",
+                "-Xclang",
+                "-MT",
+                "-Xclang",
+                "object",
+                "-Xclang",
+                "-dependency-file",
+                "-Xclang",
+            ])
+            .arg(rule);
         command.arg("-o").arg(object);
         if let Some((last, earlier)) = options.files.split_last() {
             command.args(earlier.iter().flat_map(|file| ["-include".as_ref(), file.as_os_str()])).arg(last);

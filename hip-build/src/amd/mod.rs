@@ -1,8 +1,8 @@
 //! clang as a compiler for AMD GPUs, alone or as part of ROCm.
 
 mod compile;
+mod install;
 mod rocm;
-mod rule;
 mod search;
 
 use std::collections::BTreeSet;

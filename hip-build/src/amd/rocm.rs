@@ -30,12 +30,13 @@ impl Rocm {
             without_repeats([&clang.found_as, &clang.path].into_iter().flat_map(|path| prefixes_of(path)).collect());
         let named = named_prefixes(host);
 
-        let mut searched = Vec::from_iter(given_libraries);
+        let mut given = Vec::from_iter(given_libraries);
         for variable in ["HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"] {
-            searched.extend(host.setting(variable).iter().flat_map(|value| value.paths()));
+            given.extend(host.setting(variable).iter().flat_map(|value| value.paths()));
         }
         let mut prefixes = [&named[..], &own].concat();
         prefixes.extend(host.path_setting("CONDA_PREFIX").into_iter().chain(usual_prefixes(host)));
+        prefixes.extend(host.variable("HOME").map(|home| Path::new(&home).join("rocm-device-libs")));
         if !host.windows {
             prefixes
                 .extend(["usr", "usr/lib/llvm-#", "usr/lib64/rocm/llvm"].iter().flat_map(|prefix| host.system(prefix)));
@@ -51,10 +52,15 @@ impl Rocm {
             "lib64/clang/#/amdgcn/bitcode",
             "lib/llvm/lib/clang/#/lib/amdgcn/bitcode",
         ];
-        searched.extend(
-            prefixes.iter().flat_map(|prefix| layouts.iter().flat_map(|layout| host.disk.expand(prefix, layout))),
-        );
-        let searched = without_repeats(searched);
+        let within =
+            |prefix: &PathBuf| Vec::from_iter(layouts.iter().flat_map(|layout| host.disk.expand(prefix, layout)));
+        // A given path is the libraries' own folder, or a prefix that they were installed in.
+        let at_or_within = |path: &PathBuf| match path.join("ocml.bc").is_file() || !path.is_dir() {
+            true => vec![path.clone()],
+            false => [vec![path.clone(), path.join("bitcode")], within(path)].concat(),
+        };
+        let searched =
+            without_repeats(given.iter().flat_map(at_or_within).chain(prefixes.iter().flat_map(within)).collect());
         let libraries: Vec<_> = searched.iter().filter(|folder| folder.join("ocml.bc").is_file()).cloned().collect();
 
         // A distribution's HIP 5 headers work only with the clang of their time, which is the one behind hipcc.
@@ -124,6 +130,7 @@ mod tests {
             "usr/lib/llvm-21/lib/clang/21/amdgcn/bitcode",
             "tools/amdgcn/bitcode",
             "odd place",
+            "odd place/lib/amdgcn/bitcode",
         ] {
             let root = tree(&[&format!("{folder}/ocml.bc"), &format!("{folder}/oclc_isa_version_803.bc")]);
             let rocm = find(root.path(), "tools/llvm/bin/clang", "tools/llvm/bin/clang", &variables);

@@ -105,7 +105,7 @@ impl Compiler for NvidiaCompiler {
         let architecture = job.target.to_string().replace("compute", if is_ptx { "compute" } else { "sm" });
         let mut flags = vec![format!("-arch={architecture}"), "-D__HIP_PLATFORM_NVIDIA__=1".into()];
         // Both complain of an option that is given twice.
-        if !job.options.flags.iter().any(|flag| flag.trim_start_matches('-').starts_with("std")) {
+        if !job.options.flags.iter().any(|flag| hip_headers::flags::is_standard(flag)) {
             flags.push("-std=c++17".into());
         }
         let has_own = job.options.flags.iter().any(|flag| DEBUG_FLAGS.contains(&flag.as_str()));
@@ -114,14 +114,11 @@ impl Compiler for NvidiaCompiler {
             DebugInfo::Types => flags.push("-G".into()),
             _ => {}
         }
-        let inputs = scan::inputs(&job.options, &job.places.package);
         let outcome = match &self.nvrtc {
-            Some(nvrtc) => nvrtc.compile(job, &inputs, flags, is_ptx),
+            Some(nvrtc) => nvrtc.compile(job, flags, is_ptx),
             None => nvcc::compile(&self.path, job, flags, is_ptx),
         };
-        let (bytes, log) =
-            outcome.map_err(|log| Error::Compile { target: job.target, compiler: self.to_string(), log })?;
-        Ok(Output { bytes, log, inputs: inputs.into_keys().collect() })
+        outcome.map_err(|log| Error::Compile { target: job.target, compiler: self.to_string(), log })
     }
 }
 

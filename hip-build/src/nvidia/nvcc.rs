@@ -2,10 +2,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use crate::compiler::Job;
+use crate::compiler::{Job, Output};
 use crate::disk::numbers;
-use crate::headers;
 use crate::host::{Host, run};
+use crate::{headers, rule};
 
 /// Its version and the compute capabilities that it knows.
 pub(super) fn probe(host: &Host, nvcc: &Path) -> Result<(String, BTreeSet<u32>), String> {
@@ -15,8 +15,8 @@ pub(super) fn probe(host: &Host, nvcc: &Path) -> Result<(String, BTreeSet<u32>),
     Ok((version.into(), numbers(&listing).into_iter().collect()))
 }
 
-/// The object and the warnings, or the errors.
-pub(super) fn compile(nvcc: &Path, job: &Job, flags: Vec<String>, is_ptx: bool) -> Result<(Vec<u8>, String), String> {
+/// An error is the log.
+pub(super) fn compile(nvcc: &Path, job: &Job, flags: Vec<String>, is_ptx: bool) -> Result<Output, String> {
     let Job { options, scratch, .. } = job;
     // nvcc splits its arguments at commas and hands them to a shell. So macros go in a file, and such paths are refused.
     let is_risky = |path: &&std::path::PathBuf| path.to_string_lossy().contains([',', '$', '`', '"']);
@@ -39,6 +39,10 @@ pub(super) fn compile(nvcc: &Path, job: &Job, flags: Vec<String>, is_ptx: bool) 
     for file in [&defines].into_iter().chain(earlier) {
         command.arg("-include").arg(file);
     }
+    let rule = scratch.join("object.d");
+    command.args(["-MD", "-MT", "object", "-MF"]).arg(&rule);
     let log = run(command.args(&options.flags).arg("-o").arg(&object).arg(last))?;
-    Ok((fs::read(&object).map_err(|error| format!("{}: {error}", object.display()))?, log))
+    let read = |path: &Path| fs::read(path).map_err(|error| format!("{}: {error}", path.display()));
+    let inputs = rule::prerequisites(&String::from_utf8_lossy(&read(&rule)?));
+    Ok(Output { bytes: read(&object)?, inputs, log, has_unlisted_inputs: false })
 }

@@ -5,8 +5,8 @@ use std::{env, fmt, ptr};
 
 use libloading::{Library, Symbol};
 
-use super::scan::Inputs;
-use crate::compiler::Job;
+use super::scan;
+use crate::compiler::{Job, Output};
 use crate::disk::{Disk, RealDisk};
 use crate::{Headers, headers};
 
@@ -74,14 +74,10 @@ impl Nvrtc {
         }
     }
 
-    /// The object and the warnings, or the errors.
-    pub fn compile(
-        &self,
-        job: &Job,
-        inputs: &Inputs,
-        mut flags: Vec<String>,
-        is_ptx: bool,
-    ) -> Result<(Vec<u8>, String), String> {
+    /// An error is the log.
+    pub fn compile(&self, job: &Job, mut flags: Vec<String>, is_ptx: bool) -> Result<Output, String> {
+        let (inputs, has_unlisted_inputs) =
+            &scan::inputs(&job.options, &job.places.package, &job.shared.join(headers::HIP));
         // NVRTC runs in this process. In a build script its folder is the package's, and paths stay out of the object.
         let here = env::current_dir().unwrap_or_default();
         let spell = |path: &Path| {
@@ -109,7 +105,15 @@ impl Nvrtc {
             headers.extend(own.map(|name| (name.into(), format!("#include \"{path}\"\n"))));
             headers.insert(path, String::from_utf8_lossy(text).into_owned());
         }
-        self.run(&source, &headers, &flags, if is_ptx { "PTX" } else { "CUBIN" })
+        let (bytes, log) = self.run(&source, &headers, &flags, if is_ptx { "PTX" } else { "CUBIN" })?;
+        let listed =
+            |path: &PathBuf| if path.starts_with(job.shared) { path.clone() } else { job.places.relative(path) };
+        Ok(Output {
+            bytes,
+            log,
+            inputs: inputs.keys().map(listed).collect(),
+            has_unlisted_inputs: *has_unlisted_inputs,
+        })
     }
 
     fn run(

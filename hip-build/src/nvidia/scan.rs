@@ -9,11 +9,12 @@ use crate::Options;
 
 pub(super) type Inputs = BTreeMap<PathBuf, File>;
 
-pub(super) fn inputs(options: &Options, package: &Path) -> Inputs {
+/// Also tells whether a macro names an include. The files are then only a good guess.
+pub(super) fn inputs(options: &Options, package: &Path, bundled: &Path) -> (Inputs, bool) {
     // Any flag may name a folder or a header.
     let operands = options.flags.iter().flat_map(|flag| flag.strip_prefix("-I").unwrap_or(flag).split('='));
     let folders = options.includes.iter().map(PathBuf::as_path).chain(operands.clone().map(Path::new));
-    let folders = Vec::from_iter(folders.map(|folder| package.join(folder)).chain([package.into()]));
+    let folders = Vec::from_iter(folders.map(|folder| package.join(folder)).chain([package.into(), bundled.into()]));
     let mut scan = Scan::new(&folders, BTreeSet::new());
     options.files.iter().for_each(|file| scan.add_file(package, file.as_os_str()));
     operands.for_each(|name| scan.add_name(name, None));
@@ -22,7 +23,8 @@ pub(super) fn inputs(options: &Options, package: &Path) -> Inputs {
     let settings =
         Vec::from_iter(options.defines.iter().map(|(_, value)| value).chain(&options.flags).map(String::as_str));
     let mut known = 0;
-    while !scan.unfollowed.is_empty() && scan.files.len() > known {
+    let has_macro = |scan: &Scan| scan.unfollowed.iter().flatten().any(|folder| !folder.starts_with(bundled));
+    while has_macro(&scan) && scan.files.len() > known {
         known = scan.files.len();
         let texts = Vec::from_iter(scan.files.values().map(|file| spliced(&String::from_utf8_lossy(&file.bytes))));
         let directives = texts.iter().flat_map(|text| text.lines()).filter_map(|line| Some(line.split_once('#')?.1));
@@ -31,7 +33,8 @@ pub(super) fn inputs(options: &Options, package: &Path) -> Inputs {
             names.iter().for_each(|name| scan.add_name(name, beside.as_deref()));
         }
     }
-    scan.files
+    let is_a_guess = has_macro(&scan);
+    (scan.files, is_a_guess)
 }
 
 /// What stands in quotes or angle brackets, and each bare word, which a macro can put in quotes.
@@ -54,7 +57,11 @@ mod tests {
         let root = tree(&[]);
         let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9.hip");
         fs::write(root.path().join(name), "").unwrap();
-        assert!(inputs(Options::default().file(name), root.path()).contains_key(&root.path().join(name)));
+        assert!(
+            inputs(Options::default().file(name), root.path(), "/bundled".as_ref())
+                .0
+                .contains_key(&root.path().join(name))
+        );
     }
 
     #[test]
@@ -65,7 +72,7 @@ mod tests {
         fs::write(root.path().join("k/near.h"), "#include <far.h>\n#include \"../k/main.hip\"\n").unwrap();
         let mut options = Options::default();
         options.file("k/main.hip").include("inc").define("CONFIG", "\"by_define.h\"");
-        let found: Vec<_> = inputs(&options, root.path()).into_keys().collect();
+        let found: Vec<_> = inputs(&options, root.path(), "/bundled".as_ref()).0.into_keys().collect();
         let expected = ["inc/by_define.h", "inc/by_macro.h", "inc/far.h", "k/main.hip", "k/near.h"];
         assert_eq!(found, expected.map(|name| root.path().join(name)));
     }

@@ -127,16 +127,47 @@ fn gpu_targets_picks_from_the_committed_kernels_and_compiles_only_what_they_lack
     assert_eq!(built(without_compiler(&package).env("GPU_TARGETS", "gfx1030;gfx8")), targets("gfx8 gfx1030"));
 
     let advice = ["lack gfx1100", "gfx11-generic runs on gfx1100", "/nowhere/clang"];
-    let error = assert_fails(without_compiler(&package).env("GPU_TARGETS", "gfx1030 gfx1100"), &advice);
+    let error = assert_fails(without_compiler(&package).env("GPU_TARGETS", "exact gfx1030 gfx1100"), &advice);
     assert!(matches!(error, Error::NotCommitted { .. }));
 
-    for (list, expected) in [("gfx1030 gfx1100", "gfx1030"), ("default gfx1100", DEFAULT_TARGETS)] {
+    for (list, expected) in [("gfx1030 gfx1100 EXACT", "gfx1030"), ("exact default gfx1100", DEFAULT_TARGETS)] {
+        fs::remove_dir_all(package.path("out")).unwrap();
         let report = script(&package, package.build_with_stand_in()).env("GPU_TARGETS", list).try_compile("k").unwrap();
         assert_eq!(report.compiled, targets("gfx1100"));
         assert_eq!(unpack(&report).len(), targets(expected).len() + 1);
         assert_eq!(package.read("out/k.rs"), package.read("generated/k.rs"));
     }
     assert_eq!(built(&without_compiler(&package)), targets(DEFAULT_TARGETS));
+}
+
+#[test]
+fn a_chip_in_gpu_targets_takes_the_committed_code_that_runs_on_it() {
+    let package = cloned();
+    for (chip, expected) in [("gfx1100", "gfx11-generic"), ("gfx1031", "gfx10-3-generic gfx1030"), ("gfx803", "gfx8")] {
+        assert_eq!(built(without_compiler(&package).env("GPU_TARGETS", chip)), targets(expected));
+    }
+    assert_fails(without_compiler(&package).env("GPU_TARGETS", "gfx90a:xnack+"), &["lack gfx90a:xnack+"]);
+
+    let mut tuned = script(&package, package.build_with_stand_in());
+    tuned.when("gfx1100", |options| options.define("N", 8)).env("HIP_BUILD_REFRESH", "my-app");
+    assert_eq!(built(tuned.env("GPU_TARGETS", "gfx1100")), targets("gfx1100"));
+}
+
+#[test]
+fn the_check_covers_the_users_packages_whatever_it_is_set_to() {
+    let package = cloned();
+    package.write("kernels/tile.h", "// changed");
+    let passes = |value: &str| {
+        let mut build = script(&package, package.build_with_stand_in());
+        build.env("GPU_TARGETS", "gfx8").env("HIP_BUILD_CHECK", value).try_compile("k").is_ok()
+    };
+    assert_eq!(["1", "\"TRUE\" ", "my-ap", "my-app"].map(passes), [false; 4]);
+    assert_eq!(["", "0", "off"].map(passes), [true; 3]);
+    // Cargo leaves this in what it has downloaded, which the user cannot refresh.
+    package.write(".cargo-ok", "");
+    assert_eq!(["1", "other", "my-app"].map(passes), [true, true, false]);
+
+    assert_fails(without_compiler(&package).env("HIP_BUILD_REFRESH", "1"), &["HIP_BUILD_REFRESH takes", "my-app"]);
 }
 
 #[test]

@@ -65,7 +65,9 @@ fn device_libraries_are_linked_when_needed_and_never_left_undefined() {
     let package = Package::new(SINE);
     let libraries = tool("device-libs/lib/amdgcn/bitcode");
     let build = || package.build().targets("gfx8 gfx12-generic").clone();
-    for found in [build().env("HIP_DEVICE_LIB_PATH", &libraries), build().env("ROCM_PATH", tool("device-libs"))] {
+    for found in
+        [build().env("HIP_DEVICE_LIB_PATH", tool("device-libs")), build().env("ROCM_PATH", tool("device-libs"))]
+    {
         assert_eq!(found.objects().unwrap().len(), 2);
     }
 
@@ -152,13 +154,14 @@ fn every_compiler_takes_several_sources_and_tells_what_they_include() {
         assert_eq!(kernel_names(&unpack(&report)[0]), kernels);
         let files = |paths: &[PathBuf]| paths.iter().map(|path| path.canonicalize().unwrap()).collect::<BTreeSet<_>>();
         let inputs: Vec<_> = shared.into_iter().chain(extra).map(|name| package.path(name)).collect();
-        assert_eq!(files(&report.watched[1..]), files(&inputs));
+        let is_source = |path: &PathBuf| path.starts_with(package.path("")) && !path.starts_with(package.path("out"));
+        assert_eq!(files(&Vec::from_iter(report.watched.into_iter().filter(is_source))), files(&inputs));
     }
 }
 
-/// NVIDIA's compilers are not asked what they read, so each way to a header has to be foreseen.
+/// NVRTC cannot say what it read, so each way to a header has to be foreseen.
 #[test]
-#[ignore = "needs NVRTC and nvcc"]
+#[ignore = "needs NVRTC"]
 fn a_header_is_watched_however_it_is_reached() {
     for (source, flag, header) in [
         ("#include <names.h>\n#include NAME", None, "kernels/n.h"),
@@ -178,10 +181,8 @@ fn a_header_is_watched_however_it_is_reached() {
         if let Some(flag) = flag {
             build.flag(flag.replace("PACKAGE/", package.path("").to_str().unwrap()));
         }
-        for with_compiler in [with_nvrtc, with_nvcc] {
-            let report = with_compiler(&mut build).include("inc").targets("sm_90").try_compile("k").unwrap();
-            assert!(report.watched.contains(&package.path(header)), "{source} {flag:?}");
-        }
+        let report = with_nvrtc(&mut build).include("inc").targets("sm_90").try_compile("k").unwrap();
+        assert!(report.watched.contains(&package.path(header)), "{source} {flag:?}");
     }
 }
 

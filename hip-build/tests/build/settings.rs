@@ -89,7 +89,7 @@ fn a_compiler_runs_again_exactly_when_something_that_matters_changed() {
 
     let first = build.try_compile("k").unwrap();
     let inputs = [fixture("stand-in/clang"), package.path("kernels/k.hip"), package.path("kernels/tile.h")];
-    assert_eq!(first.watched, inputs);
+    assert_eq!(first.watched[..3], inputs);
     package.write("kernels/tile.h", "// 1\r\n");
     package.write("kernels/unrelated.h", "");
     let second = build.env("GPU_TARGETS", "GFX1030;").try_compile("k").unwrap();
@@ -100,6 +100,13 @@ fn a_compiler_runs_again_exactly_when_something_that_matters_changed() {
     assert!(compiles(build.define("N", 1)));
     assert!(compiles(build.env("GPU_TARGETS", "gfx906")));
     fs::copy(fixture("stand-in/clang"), package.path("out/k.hipk")).unwrap();
+    assert_eq!(built(&build), targets("gfx906"));
+    for entry in fs::read_dir(package.path("out/k.hip-build")).unwrap().map(|entry| entry.unwrap().path()) {
+        if entry.is_file() {
+            fs::write(&entry, &fs::read(&entry).unwrap()[..2000]).unwrap();
+        }
+    }
+    fs::remove_file(package.path("out/k.lock")).unwrap();
     assert!(compiles(&build));
     assert!(!compiles(&build));
 }

@@ -36,8 +36,8 @@ impl Package {
     pub fn bare_build(&self) -> Build {
         let mut build = Build::new();
         build.env("CARGO_MANIFEST_DIR", self.0.path()).env("OUT_DIR", self.path("out")).env("CARGO_PKG_NAME", "my-app");
-        let settings =
-            "GPU_TARGETS AMDGPU_TARGETS HIPCXX HIP_CLANG_PATH ROCM_PATH HIP_PATH CONDA_PREFIX HIP_DEVICE_LIB_PATH";
+        let settings = "GPU_TARGETS AMDGPU_TARGETS HIPCXX HIP_CLANG_PATH ROCM_PATH HIP_PATH CONDA_PREFIX HIP_DEVICE_LIB_PATH \
+            HIP_NVRTC_PATH HIP_BUILD_CHECK HIP_BUILD_REFRESH HOME";
         settings.split(' ').for_each(|name| _ = build.env(name, ""));
         build.env("CUDACXX", "/nowhere/nvcc");
         build

@@ -55,7 +55,7 @@ pub struct Choice {
     /// What the header says when the runtime sees it.
     pub(crate) label: Offer,
     pub(super) fit: Fit,
-    pub(super) device: Target,
+    pub(crate) device: Target,
     pub(super) loader: Loader,
 }
 

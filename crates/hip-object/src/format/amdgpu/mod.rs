@@ -1,6 +1,7 @@
 //! AMDGPU code objects, versions 3 to 6.
 
 mod layout;
+mod matrix;
 mod metadata;
 
 use std::collections::HashSet;
@@ -10,6 +11,7 @@ use object::elf;
 use object::read::elf::{FileHeader, ProgramHeader, Sym};
 
 use self::layout::Symbols;
+pub(crate) use self::matrix::has_matrix_instructions;
 use self::metadata::Metadata;
 use super::elf::{Elf, Symbol, header};
 use crate::code_object::Contents;

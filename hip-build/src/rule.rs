@@ -1,8 +1,8 @@
-//! The Makefile rule in which clang lists the files that it read.
+//! The Makefile rule in which clang and nvcc list the files that they read.
 
 use std::path::PathBuf;
 
-pub(super) fn prerequisites(rule: &str) -> Vec<PathBuf> {
+pub(crate) fn prerequisites(rule: &str) -> Vec<PathBuf> {
     let mut names = vec![String::new()];
     let mut chars = rule.split_once(": ").map_or("", |(_, rest)| rest).chars().peekable();
     while let Some(c) = chars.next() {

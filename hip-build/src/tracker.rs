@@ -1,0 +1,151 @@
+//! Works out a compilation's [`Inputs`] from the files that it read, and tells when they have changed.
+//!
+//! A compiler lists only what it found. A header that appears earlier on the search path, or one that `__has_include`
+//! asked for in vain, changes the result too. So the includes of each file are looked up again here, and every place
+//! where there was no file is kept.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use hip_headers::includes::{self, Include};
+
+use crate::compiler::{Job, Output};
+use crate::error::{Error, Result};
+use crate::hash::content_hash;
+use crate::host::modified;
+use crate::inputs::Inputs;
+use crate::places::Places;
+
+/// Reads each file once, however many targets include it.
+pub(crate) struct Tracker<'a> {
+    places: &'a Places,
+    start: SystemTime,
+    hashes: Mutex<BTreeMap<PathBuf, String>>,
+    includes: Mutex<BTreeMap<PathBuf, Arc<[Include]>>>,
+}
+
+impl<'a> Tracker<'a> {
+    pub fn new(places: &'a Places) -> Self {
+        Self { places, start: SystemTime::now(), hashes: Mutex::default(), includes: Mutex::default() }
+    }
+
+    /// Says how the files on disk differ from `inputs`, if they do.
+    pub fn check(&self, inputs: &Inputs) -> std::result::Result<(), String> {
+        for (path, expected) in inputs.paths(self.places) {
+            let name = || self.places.name(&path);
+            match expected {
+                None if path.is_file() => return Err(format!("{} has appeared", name())),
+                None => {}
+                Some(expected) => {
+                    let hash = self.hash(&path).map_err(|error| format!("cannot read {}: {error}", name()))?;
+                    if hash != *expected {
+                        return Err(format!("{} has changed", name()));
+                    }
+                }
+            }
+        }
+        if inputs.is_incomplete { Err("their inputs cannot be listed".into()) } else { Ok(()) }
+    }
+
+    /// Adds a file of the package to `inputs`.
+    pub fn add_own(&self, inputs: &mut Inputs, path: &Path) -> Result<()> {
+        inputs.own.insert(self.places.name(path), Some(self.hash_as_compiled(&self.places.absolute(path))?));
+        Ok(())
+    }
+
+    pub fn inputs_of(&self, job: &Job, output: &Output) -> Result<Inputs> {
+        let places = self.places;
+        let given = Vec::from_iter(job.include_folders().iter().map(|folder| places.absolute(folder)));
+        let folders = [given.clone(), job.installed_include_folders()].concat();
+        let mut homes = given;
+        homes.extend(job.options.files.iter().filter_map(|file| Some(places.absolute(file.parent()?))));
+        homes.retain(|folder| !is_installation(folder));
+        // The compiler names its own headers by absolute paths, even where it is installed inside the package.
+        let is_own = |path: &PathBuf| {
+            let is_at_home = |home: &PathBuf| *home != places.package && path.starts_with(home);
+            path.is_relative() || places.is_generated(path) || homes.iter().any(is_at_home)
+        };
+        let mut read = BTreeMap::from_iter(output.inputs.iter().map(|path| (places.absolute(path), is_own(path))));
+        read.extend(job.flag_operands().into_iter().map(|path| (places.absolute(&path), is_own(&path))));
+        read.extend(job.options.files.iter().map(|path| (places.absolute(path), true)));
+        read.retain(|path, _| !path.starts_with(job.scratch));
+
+        let has_response_file = job.options.flags.iter().any(|flag| flag.starts_with('@'));
+        let mut inputs = Inputs { is_incomplete: output.has_unlisted_inputs || has_response_file, ..Inputs::default() };
+        for (path, &is_own) in &read {
+            if let Ok(name) = path.strip_prefix(job.shared) {
+                let hash = self.hash(path).map_err(Error::io(path))?;
+                inputs.bundled.insert(name.to_string_lossy().replace('\\', "/"), hash);
+            } else {
+                let hashes = if is_own { &mut inputs.own } else { &mut inputs.installed };
+                hashes.insert(places.name(path), Some(self.hash_as_compiled(path)?));
+            }
+            for include in self.includes_in(path).iter() {
+                inputs.is_incomplete |= is_own && include.is_query && include.name.is_none();
+                for candidate in candidates(include, path, &folders, &read) {
+                    let hash = match candidate.is_file() {
+                        _ if candidate.starts_with(job.shared) => continue,
+                        true if include.is_query => Some(self.hash_as_compiled(&candidate)?),
+                        true => continue,
+                        false => None,
+                    };
+                    let is_own = is_own && homes.iter().any(|home| candidate.starts_with(home));
+                    let hashes = if is_own { &mut inputs.own } else { &mut inputs.installed };
+                    hashes.insert(places.name(&candidate), hash);
+                }
+            }
+        }
+        Ok(inputs)
+    }
+
+    /// The compiler may have seen other text in a file that was saved while it ran.
+    fn hash_as_compiled(&self, path: &Path) -> Result<String> {
+        let hash = self.hash(path).map_err(Error::io(path))?;
+        let saved_meanwhile = modified(path).is_some_and(|time| self.start < time && time <= SystemTime::now());
+        Ok(if saved_meanwhile { "unknown".into() } else { hash })
+    }
+
+    fn hash(&self, path: &Path) -> io::Result<String> {
+        let mut hashes = self.hashes.lock().unwrap_or_else(PoisonError::into_inner);
+        if !hashes.contains_key(path) {
+            hashes.insert(path.into(), content_hash(&fs::read(path)?));
+        }
+        Ok(hashes[path].clone())
+    }
+
+    fn includes_in(&self, path: &Path) -> Arc<[Include]> {
+        let find = || {
+            let text = fs::read(path).ok().filter(|bytes| !bytes.contains(&0)).unwrap_or_default();
+            includes::all(&String::from_utf8_lossy(&text)).into()
+        };
+        self.includes.lock().unwrap_or_else(PoisonError::into_inner).entry(path.into()).or_insert_with(find).clone()
+    }
+}
+
+/// The places that the compiler may have tried for an include in the file `from`, before those that it `read`.
+fn candidates(include: &Include, from: &Path, folders: &[PathBuf], read: &BTreeMap<PathBuf, bool>) -> Vec<PathBuf> {
+    let beside = from.parent().filter(|_| include.is_quoted || include.name.is_none());
+    let folders = Vec::from_iter(beside.into_iter().chain(folders.iter().map(PathBuf::as_path)));
+    let names: BTreeSet<&Path> = match &include.name {
+        Some(name) => [name.as_ref()].into(),
+        // A macro gave the name of one of the files that were read.
+        None => {
+            read.keys().flat_map(|file| folders.iter().filter_map(|folder| file.strip_prefix(folder).ok())).collect()
+        }
+    };
+    let tried = |name: &Path| {
+        let mut paths = Vec::from_iter(folders.iter().map(|folder| folder.join(name)));
+        paths.truncate(paths.iter().rposition(|path| read.contains_key(path)).unwrap_or(paths.len()));
+        paths
+    };
+    names.into_iter().flat_map(tried).collect()
+}
+
+/// Whether a folder holds the C library's headers or ROCm's, which differ from one machine to the next.
+fn is_installation(folder: &Path) -> bool {
+    folder.is_absolute() && ["stdio.h", "hip/hip_version.h", "cuda.h"].iter().any(|name| folder.join(name).is_file())
+}
