@@ -3,15 +3,18 @@
 use std::ffi::c_int;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use hip_object::Target;
-use hip_sys::{Table, hipError_t, hipLimit_t};
+use hip_sys::{Library, Table, hipError_t, hipLimit_t};
 
 use crate::driver::{Context, call, lock, output};
 use crate::memory::{Cache, Staging, StagingArea};
 use crate::notify::Notifier;
-use crate::{Code, ErrorKind, Platform, Properties, Result, Runtime};
+use crate::order::synchronize_device;
+use crate::quirks::has_racy_copy_engine;
+use crate::{Code, Error, ErrorKind, Platform, Properties, Result, Runtime, diagnosis, exit, fork, notify};
 
 /// A GPU. Clones are the same device.
 ///
@@ -33,11 +36,17 @@ struct Shared {
 }
 
 impl Device {
-    pub(crate) fn open(context: Context, area: &StagingArea) -> Result<Self> {
+    pub(crate) fn open(mut context: Context, area: &StagingArea) -> Result<Self> {
         let properties = Properties::read(&context)?;
+        context.refusal =
+            diagnosis::broken_by_override(&properties).map(|why| context.error(ErrorKind::Unsupported, why));
+        if context.driver.quirks.copy_engine_races && has_racy_copy_engine(properties.target) {
+            context.driver.serializes_copies.store(true, Relaxed);
+        }
         // On the simulator a cache would hide stray accesses.
         let cache_limit = if context.driver.platform == Platform::Sim { 0 } else { properties.total_memory / 4 };
         let context = Arc::new(context);
+        exit::track_device(&context);
         let cache = Cache::new(context.clone(), cache_limit);
         let staging = Staging::new(area, context.driver.platform);
         Ok(Self(Arc::new(Shared {
@@ -70,6 +79,11 @@ impl Device {
         self.context().driver.table()
     }
 
+    /// The library of its runtime, on AMD.
+    pub fn library(&self) -> Option<&Library> {
+        self.context().driver.library.as_ref()
+    }
+
     /// What drives it.
     pub fn platform(&self) -> Platform {
         self.context().driver.platform
@@ -82,34 +96,52 @@ impl Device {
 
     /// Its name, size and limits.
     #[inline]
+    #[doc(alias("hipGetDeviceProperties", "hipDeviceGetAttribute"))]
     pub fn properties(&self) -> &Properties {
         &self.0.properties
     }
 
     /// Bytes of its memory that no process holds. What is [cached](Self::cache_stats) counts as held.
+    #[doc(alias = "hipMemGetInfo")]
     pub fn free_memory(&self) -> Result<usize> {
         // SAFETY: the call writes two sizes.
         output(|free| unsafe { call!(self.context().enter()?, hipMemGetInfo(free, &mut 0)) })
     }
 
-    /// Blocks until the work of all its streams has ended.
+    /// Blocks until the work of all its streams has ended, and their callbacks have run.
     ///
     /// The drivers forbid that while a graph is [recorded](Self::record), on any thread or device. So this waits up to
     /// a second for recordings to end, and then fails as [`ErrorKind::Busy`]. A stream can be waited for at any time.
+    #[doc(alias = "hipDeviceSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
-        self.context().usable()?;
-        crate::order::synchronize_device(self.context())
+        let context = self.context();
+        let synchronize = || {
+            context.usable()?;
+            synchronize_device(context)?;
+            context.usable()
+        };
+        notify::with_callbacks(|stream| Arc::ptr_eq(stream.context(), context), synchronize)
+    }
+
+    /// Makes every later call on the device fail as [`ErrorKind::Poisoned`], and every wait that has not returned yet.
+    ///
+    /// It is for a library that must cut work short, such as a collective whose peer has died: the results are then
+    /// wrong, and nothing else would say so. Memory that the work uses is leaked.
+    pub fn poison(&self, cause: &Error) {
+        self.context().poison(cause);
     }
 
     /// Sets the bytes of stack for each thread of later launches, if their kernel recurses or calls through pointers.
     ///
     /// The default is 1024. Code objects before v5 take no notice: their compiler fixes the size, at 16 KiB in clang.
+    #[doc(alias = "hipDeviceSetLimit")]
     pub fn set_stack_size(&self, bytes: usize) -> Result<()> {
         // SAFETY: the call takes only numbers.
         unsafe { call!(self.context().enter()?, hipDeviceSetLimit(hipLimit_t::hipLimitStackSize, bytes)) }
     }
 
     /// Whether [`Self::enable_peer_access`] can work.
+    #[doc(alias = "hipDeviceCanAccessPeer")]
     pub fn can_access_peer(&self, peer: &Self) -> Result<bool> {
         if self == peer || !self.shares_runtime_with(peer) {
             return Ok(self == peer);
@@ -121,6 +153,7 @@ impl Device {
     }
 
     /// Lets this device's kernels use `peer`'s buffers, from now on. [`Queue::copy`](crate::Queue::copy) works without it.
+    #[doc(alias = "hipDeviceEnablePeerAccess")]
     pub fn enable_peer_access(&self, peer: &Self) -> Result<()> {
         if self == peer || self.has_peer(peer) {
             return Ok(());
@@ -161,6 +194,15 @@ impl Device {
 
     pub(crate) fn notifier(&self) -> &Notifier {
         &self.0.notifier
+    }
+}
+
+impl Drop for Device {
+    #[inline]
+    fn drop(&mut self) {
+        if fork::is_child() {
+            std::mem::forget(self.0.clone());
+        }
     }
 }
 

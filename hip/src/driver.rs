@@ -1,14 +1,16 @@
 //! Calling the table: with the right device current, and with each status turned into an error.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use hip_sys::compat::Version;
 use hip_sys::{Library, MissingSymbol, Table, hipError_t, hipStream_t};
-use once_cell::sync::OnceCell;
 
+use crate::poison::{Poison, unattended};
 use crate::quirks::{Feature, Quirks};
-use crate::{Error, ErrorKind, Platform, Result};
+use crate::{Error, ErrorKind, Platform, Result, fork};
 
 /// Calls a function of the table through a [`Driver`] or a [`Current`]. It must stand in an `unsafe` block.
 macro_rules! call {
@@ -68,6 +70,10 @@ pub(crate) struct Driver {
     pub platform: Platform,
     pub version: Version,
     pub quirks: Quirks,
+    /// Whether [`Quirks::copy_engine_races`] applies to one of its GPUs.
+    pub serializes_copies: AtomicBool,
+    /// For [`Quirks::faults_reach_every_device`].
+    pub is_fault_reported: Arc<AtomicBool>,
     pub library: Option<Library>,
 }
 
@@ -113,14 +119,18 @@ pub(crate) struct Context {
     pub ordinal: c_int,
     /// Its number in the runtime's list, which on the simulator is another.
     pub index: usize,
-    poison: OnceCell<Error>,
+    /// Why the device must not be used at all.
+    pub refusal: Option<Error>,
+    poison: Poison,
     /// See [`Self::lock_graphs`].
     arguments: RwLock<()>,
 }
 
 impl Context {
     pub fn new(driver: Arc<Driver>, ordinal: c_int, index: usize) -> Self {
-        Self { driver, ordinal, index, poison: OnceCell::new(), arguments: RwLock::default() }
+        let is_shared = driver.quirks.faults_reach_every_device;
+        let poison = Poison::new(if is_shared { driver.is_fault_reported.clone() } else { Arc::default() });
+        Self { driver, ordinal, index, refusal: None, poison, arguments: RwLock::default() }
     }
 
     /// Makes this device the thread's current one. Other code may have changed that since the last call.
@@ -157,9 +167,35 @@ impl Context {
         (quirks.kernels_share_arguments.then(no_launch), quirks.node_ids_race.then(|| lock(&NODE_IDS)))
     }
 
+    /// Takes the lock that this release needs around a call that may copy.
+    #[inline]
+    pub fn lock_copies(&self) -> impl Sized {
+        static COPIES: Mutex<()> = Mutex::new(());
+        self.driver.serializes_copies.load(Relaxed).then(|| lock(&COPIES))
+    }
+
     #[inline]
     pub fn usable(&self) -> Result<()> {
-        self.poison.get().map_or(Ok(()), |poison| Err(poison.clone()))
+        if self.poison.is_set() || self.refusal.is_some() || fork::is_child() {
+            self.explain_unusable()
+        } else {
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn explain_unusable(&self) -> Result<()> {
+        fork::check()?;
+        self.refusal.clone().or_else(|| self.poison.error()).map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    pub fn is_poisoned(&self) -> bool {
+        self.poison.is_set()
+    }
+
+    pub fn print_unreported_fault(&self) {
+        self.poison.print_if_unreported();
     }
 
     /// As [`Self::enter`], on a poisoned device too: a copy there may still hold someone's slice.
@@ -172,19 +208,25 @@ impl Context {
 
     /// Gives up on the device, since it is unknown whether its work has ended.
     pub fn poison(&self, cause: &Error) {
-        if self
-            .poison
-            .set(cause.clone().with_kind(ErrorKind::Poisoned).about("unusable since an earlier failure"))
-            .is_ok()
-        {
+        if self.poison.set(cause) {
             log::error!("{cause}; the device is now unusable");
+        }
+    }
+
+    /// After a fault, no work on the device will be known to end.
+    pub fn poison_if_fault(&self, error: &Error) {
+        if error.kind() == ErrorKind::Fault {
+            self.poison(error);
         }
     }
 
     /// Runs a destructor's call. A failure there has no caller to go to.
     pub fn clean_up(&self, release: impl FnOnce(Current<'_>) -> Result<()>) {
-        if let Err(error) = self.enter().and_then(release) {
+        if !fork::is_child()
+            && let Err(error) = unattended(|| self.enter().and_then(release))
+        {
             log::warn!("leaking a resource: {error}");
+            self.poison_if_fault(&error);
         }
     }
 
@@ -217,6 +259,14 @@ impl Current<'_> {
 
     #[inline]
     pub fn check(&self, call: &'static str, status: Result<hipError_t, MissingSymbol>) -> Result<()> {
-        self.0.driver.check(call, status).map_err(|error| error.on_device(self.0.index))
+        self.0.driver.check(call, status).map_err(|error| self.attribute(error))
+    }
+
+    #[cold]
+    fn attribute(&self, error: Error) -> Error {
+        if error.kind() == ErrorKind::Fault {
+            self.0.poison.note_fault();
+        }
+        error.on_device(self.0.index)
     }
 }

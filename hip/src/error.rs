@@ -34,10 +34,12 @@ pub enum ErrorKind {
     OutOfMemory,
     /// This platform, release or GPU lacks the feature.
     Unsupported,
-    /// A kernel faulted.
+    /// A kernel faulted. The first call to fail because of it has this kind, and later ones may have `Poisoned`.
     Fault,
     /// An earlier failure left the device's state unknown. Its memory is leaked, and nothing more runs on it.
     Poisoned,
+    /// This process is a forked child of the one that opened the runtime.
+    Forked,
     /// A file or a thread was refused by the operating system.
     Io,
     /// Another failure of the runtime: see [`Error::code`].

@@ -8,7 +8,7 @@ use hip_sys::{hipEvent_t, hipEventDefault};
 
 use crate::driver::{call, is_ready, output};
 use crate::order::{RawEvent, Timeline};
-use crate::{Error, ErrorKind, Result, Stream};
+use crate::{Error, ErrorKind, Result, Stream, fork};
 
 /// The point that a stream had reached when [`Stream::event`] was called.
 ///
@@ -23,6 +23,7 @@ assert_send_sync!(Event);
 
 impl Stream {
     /// Marks the end of all work so far.
+    #[doc(alias("hipEventCreate", "hipEventRecord"))]
     pub fn event(&self) -> Result<Event> {
         let raw = RawEvent::create(self.timeline.context(), hipEventDefault)?;
         let number = self.timeline.submit(iter::empty(), |number| {
@@ -34,6 +35,7 @@ impl Stream {
     }
 
     /// Holds back later work until `event`, which may be of another device. The host does not block.
+    #[doc(alias = "hipStreamWaitEvent")]
     pub fn wait(&self, event: &Event) -> Result<()> {
         let context = self.timeline.context();
         if !Arc::ptr_eq(&context.driver, &event.timeline.context().driver) {
@@ -61,28 +63,33 @@ impl Stream {
 
 impl Event {
     /// Blocks until the point is reached.
+    #[doc(alias = "hipEventSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
+        fork::check()?;
         if let Some(_open) = self.pending() {
             // SAFETY: the event is live.
             unsafe { call!(self.timeline.context().enter()?, hipEventSynchronize(self.as_raw()))? };
-            self.timeline.complete_through(self.number);
+            self.timeline.complete_through(self.number)?;
         }
         Ok(())
     }
 
     /// Whether the point has been reached.
+    #[doc(alias = "hipEventQuery")]
     pub fn is_complete(&self) -> Result<bool> {
+        fork::check()?;
         let Some(_open) = self.pending() else { return Ok(true) };
         // SAFETY: the event is live.
         let complete = is_ready(unsafe { call!(self.timeline.context().enter()?, hipEventQuery(self.as_raw())) })?;
         if complete {
-            self.timeline.complete_through(self.number);
+            self.timeline.complete_through(self.number)?;
         }
         Ok(complete)
     }
 
     /// Waits for both events, which are of one device, and gives the device's time from `earlier` to this one.
     /// That is zero if this one came first.
+    #[doc(alias = "hipEventElapsedTime")]
     pub fn duration_since(&self, earlier: &Event) -> Result<Duration> {
         let context = self.timeline.context();
         if !Arc::ptr_eq(context, earlier.timeline.context()) {

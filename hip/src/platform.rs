@@ -1,7 +1,9 @@
 //! The implementations of HIP.
 
+use std::fmt;
 use std::str::FromStr;
-use std::{env, fmt};
+
+use hip_sys::env;
 
 use crate::{Error, Result};
 
@@ -20,15 +22,9 @@ pub enum Platform {
 impl Platform {
     /// The platform that `HIP_PLATFORM` forces, if it is set and not empty.
     pub fn from_env() -> Result<Option<Self>> {
-        let value = env::var_os("HIP_PLATFORM").unwrap_or_default();
-        let value = value.to_string_lossy();
-        let parsed = Some(unquoted(&value)).filter(|value| !value.is_empty()).map(str::parse).transpose();
+        let parsed = env::var("HIP_PLATFORM").map(|value| value.text().parse()).transpose();
         parsed.map_err(|error| Error::invalid(format_args!("HIP_PLATFORM: {error}")))
     }
-}
-
-fn unquoted(text: &str) -> &str {
-    text.trim().trim_matches(['"', '\'']).trim()
 }
 
 /// Reads `amd`, `nvidia` or `sim` in any letter case, and hipcc's old names `hcc` and `nvcc`.
@@ -36,7 +32,7 @@ impl FromStr for Platform {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match unquoted(name).to_ascii_lowercase().as_str() {
+        match env::Value::new(name).map(|name| name.word()).unwrap_or_default().as_str() {
             "amd" | "hcc" => Ok(Self::Amd),
             "nvidia" | "nvcc" => Ok(Self::Nvidia),
             "sim" => Ok(Self::Sim),

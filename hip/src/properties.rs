@@ -6,7 +6,7 @@ use hip_object::Target;
 use hip_sys::{compat, hipDeviceProp_tR0600};
 
 use crate::driver::Context;
-use crate::{Dim3, ErrorKind, Platform, Result};
+use crate::{Dim3, ErrorKind, Platform, Result, diagnosis};
 
 /// A GPU's description, read once when the runtime opens.
 #[derive(Clone, Debug)]
@@ -14,8 +14,10 @@ use crate::{Dim3, ErrorKind, Platform, Result};
 pub struct Properties {
     /// The product's name.
     pub name: String,
-    /// The processor with its modes, such as `gfx90a:sramecc+:xnack-` or `sm_90`.
+    /// The processor with its modes, such as `gfx90a:sramecc+:xnack-` or `sm_90`, as the runtime reports it.
     pub target: Target,
+    /// The processor that code is chosen for. It differs from `target` only under `HSA_OVERRIDE_GFX_VERSION`.
+    pub real_target: Target,
     /// Whether it shares the host's memory.
     pub is_integrated: bool,
     /// Bytes of memory.
@@ -61,12 +63,16 @@ impl Properties {
             .map_err(|error| context.error(ErrorKind::Unsupported, error))?;
         let count = |number: c_int| u32::try_from(number).unwrap_or(0);
         let is_nvidia = driver.platform == Platform::Nvidia;
+        let pci_address = [raw.pciDomainID, raw.pciBusID, raw.pciDeviceID].map(count);
+        let hidden = (driver.platform == Platform::Amd).then(|| diagnosis::chip_behind_override(pci_address)).flatten();
+        let real_target = hidden.filter(|&real| real != target.without_features()).unwrap_or(target);
         Ok(Self {
             name: text(&raw.name),
             target,
+            real_target,
             // Before 6.2 the runtime never says so.
             is_integrated: raw.integrated != 0
-                || target.processor().and_then(|known| known.is_integrated()) == Some(true),
+                || real_target.processor().and_then(|known| known.is_integrated()) == Some(true),
             total_memory: raw.totalGlobalMem,
             wave_size: count(raw.warpSize),
             multiprocessors: count(raw.multiProcessorCount),
@@ -84,7 +90,7 @@ impl Properties {
             // AMD falls back to host memory. NVIDIA without concurrent access kills a host that touches managed
             // memory while any kernel runs.
             has_managed_memory: !is_nvidia || raw.concurrentManagedAccess != 0,
-            pci_address: [raw.pciDomainID, raw.pciBusID, raw.pciDeviceID].map(count),
+            pci_address,
         })
     }
 }

@@ -99,7 +99,10 @@ impl Queue {
         enqueue: impl FnOnce(Current<'_>, hipStream_t) -> Result<R>,
     ) -> Result<R> {
         let context = self.device.context();
-        let enqueue = || enqueue(context.enter()?, self.timeline.raw());
+        let enqueue = || {
+            let _no_other_copy = context.lock_copies();
+            enqueue(context.enter()?, self.timeline.raw())
+        };
         let Some(recording) = &self.recording else { return self.timeline.submit(accesses, |_| enqueue()) };
         self.keep_for_graph(accesses);
         // A stream in capture takes calls from one thread at a time.

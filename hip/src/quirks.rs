@@ -2,6 +2,7 @@
 //!
 //! The simulator acts as a release, and so has that release's quirks. NVIDIA's driver has none of them.
 
+use hip_object::Target;
 use hip_sys::compat::Version;
 
 use crate::Platform;
@@ -21,6 +22,12 @@ pub(crate) struct Quirks {
     pub kernels_share_arguments: bool,
     /// Graph nodes are numbered by an unlocked counter, and of two with one number only one runs.
     pub node_ids_race: bool,
+    /// Two threads that copy at once corrupt the copy engine's commands, on the chips of [`has_racy_copy_engine`].
+    pub copy_engine_races: bool,
+    /// A callback is never told of a kernel's fault. Any other call is.
+    pub callbacks_miss_faults: bool,
+    /// After a kernel's fault, calls on every GPU fail with it. The simulator spares the others.
+    pub faults_reach_every_device: bool,
 }
 
 impl Quirks {
@@ -36,8 +43,16 @@ impl Quirks {
             host_copies_use_device_addresses: ((5, 3)..(6, 3)).contains(&release),
             kernels_share_arguments: release < (6, 3),
             node_ids_race: ((7, 0)..(7, 14)).contains(&release),
+            copy_engine_races: release == (6, 0),
+            callbacks_miss_faults: release >= (7, 0),
+            faults_reach_every_device: platform == Platform::Amd,
         }
     }
+}
+
+/// Whether the runtime pads this chip's copy commands, which is the step that races.
+pub(crate) fn has_racy_copy_engine(target: Target) -> bool {
+    matches!(target.gfx_version(), Some((9, 0, 0..=4 | 12)))
 }
 
 /// Something that older releases get so wrong that it is refused there.

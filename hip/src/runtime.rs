@@ -12,7 +12,7 @@ use once_cell::sync::OnceCell;
 use crate::driver::{Context, Driver, call, output};
 use crate::memory::StagingArea;
 use crate::quirks::Quirks;
-use crate::{Code, Device, Error, ErrorKind, Platform, Result, diagnosis};
+use crate::{Code, Device, Error, ErrorKind, Platform, Result, diagnosis, fork};
 
 /// An open implementation of HIP, with its devices. Clones are the same runtime.
 ///
@@ -33,6 +33,7 @@ impl Runtime {
     /// [`ErrorKind::NoDevice`], and its message gives the cause.
     pub fn global() -> Result<&'static Self> {
         static GLOBAL: OnceCell<Runtime> = OnceCell::new();
+        fork::check()?;
         GLOBAL.get_or_try_init(|| Platform::from_env()?.map_or_else(Self::first_with_a_device, Self::open))
     }
 
@@ -42,13 +43,20 @@ impl Runtime {
             attempt(Platform::Nvidia).map_err(|nvidia| {
                 let absent = |error: &Error| matches!(error.kind(), ErrorKind::NoRuntime | ErrorKind::Unsupported);
                 let kind = if absent(&amd) && absent(&nvidia) { ErrorKind::NoRuntime } else { ErrorKind::NoDevice };
-                amd.about("found no GPU.\nAMD").with_note(nvidia.about("NVIDIA")).with_kind(kind)
+                let error = amd.about("found no GPU.\nAMD").with_note(nvidia.about("NVIDIA")).with_kind(kind);
+                if cfg!(feature = "sim") {
+                    error.with_note("Set HIP_PLATFORM=sim to use a simulated GPU.")
+                } else {
+                    error
+                }
             })
         })
     }
 
     /// Opens one platform. That it has no device is not an error yet.
+    #[doc(alias = "hipInit")]
     pub fn open(platform: Platform) -> Result<Self> {
+        fork::check()?;
         match platform {
             Platform::Amd => Self::from_library(Library::runtime()?),
             #[cfg(feature = "nvidia")]
@@ -71,6 +79,7 @@ impl Runtime {
     /// Starts a simulated machine of this runtime's own, so tests can run side by side.
     #[cfg(feature = "sim")]
     pub fn simulated(machine: hip_sim::Machine) -> Result<Self> {
+        fork::check()?;
         let started = machine.start()?;
         Self::new(Platform::Sim, started.table(), None, Some(started.ordinals()))
     }
@@ -85,7 +94,16 @@ impl Runtime {
     }
 
     fn new(platform: Platform, table: Table, library: Option<Library>, ordinals: Option<Range<c_int>>) -> Result<Self> {
-        let mut driver = Driver { table, platform, version: Version::new(0, 0), quirks: Quirks::default(), library };
+        fork::check()?;
+        let mut driver = Driver {
+            table,
+            platform,
+            version: Version::new(0, 0),
+            quirks: Quirks::default(),
+            serializes_copies: false.into(),
+            is_fault_reported: Arc::default(),
+            library,
+        };
         // SAFETY: each call writes at most one integer.
         let count = unsafe {
             driver.version = Version::from_raw(output(|raw| call!(driver, hipRuntimeGetVersion(raw)))?);
@@ -95,6 +113,10 @@ impl Runtime {
             Err(Some(hipError_t::hipErrorNoDevice | hipError_t::hipErrorInvalidDevice)) => 0,
             _ => count?,
         };
+        fork::watch();
+        if platform == Platform::Amd {
+            fork::skip_exit_handlers_in_children();
+        }
         driver.quirks = Quirks::new(platform, driver.version);
         let driver = Arc::new(driver);
         let staging = StagingArea::default();
@@ -118,6 +140,7 @@ impl Runtime {
     }
 
     /// The release of HIP that it is, or stands for.
+    #[doc(alias = "hipRuntimeGetVersion")]
     pub fn version(&self) -> Version {
         self.driver.version
     }
@@ -133,11 +156,13 @@ impl Runtime {
     }
 
     /// Every GPU, whether or not there is code for it.
+    #[doc(alias = "hipGetDeviceCount")]
     pub fn devices(&self) -> &[Device] {
         &self.devices
     }
 
     /// The GPU with this index. If there are none at all, the error says why.
+    #[doc(alias("hipSetDevice", "hipDeviceGet"))]
     pub fn device(&self, index: usize) -> Result<Device> {
         self.any_device()?;
         self.devices.iter().find(|device| device.index() == index).cloned().ok_or_else(|| {
@@ -151,19 +176,25 @@ impl Runtime {
         self.any_device()?;
         let mut ranked: Vec<_> = self.devices.iter().collect();
         ranked.sort_by_key(|device| device.properties().is_integrated);
-        let mut misfits = Vec::new();
+        let (mut misfits, mut refusals) = (Vec::new(), Vec::new());
         for device in ranked {
+            if let Some(refusal) = &device.context().refusal {
+                refusals.push(refusal.clone());
+                continue;
+            }
             match device.choose(code) {
                 Ok(_) => return Ok(device.clone()),
                 Err(error) if error.kind() == ErrorKind::NoCode => misfits.push(error),
                 Err(error) => return Err(error),
             }
         }
+        misfits.append(&mut refusals);
         let best = misfits.remove(0);
         Err(misfits.iter().fold(best, |all, other| all.with_note(other)))
     }
 
     fn any_device(&self) -> Result<()> {
+        fork::check()?;
         match self.devices.is_empty() {
             true => Err(Error::new(ErrorKind::NoDevice, diagnosis::no_device(self))),
             false => Ok(()),

@@ -8,7 +8,7 @@ use hip_sys::{hipStream_t, hipStreamNonBlocking};
 
 use crate::driver::{call, output};
 use crate::order::Timeline;
-use crate::{Device, Queue, Result};
+use crate::{Device, Queue, Result, exit, fork, notify};
 
 /// A sequence of work on one device.
 ///
@@ -40,11 +40,13 @@ pub enum Priority {
 
 impl Device {
     /// Makes a stream. It does not synchronise with HIP's null stream.
+    #[doc(alias("hipStreamCreate", "hipStreamCreateWithFlags"))]
     pub fn stream(&self) -> Result<Stream> {
         self.stream_with_priority(Priority::Normal)
     }
 
     /// Makes a stream whose work starts before or after that of others.
+    #[doc(alias = "hipStreamCreateWithPriority")]
     pub fn stream_with_priority(&self, priority: Priority) -> Result<Stream> {
         let raw = self.create_stream(priority)?;
         // SAFETY: the stream was just made, on this device.
@@ -85,6 +87,7 @@ impl Stream {
 
     fn new(device: &Device, raw: hipStream_t, owned: bool) -> Self {
         let timeline = Timeline::new(device.context().clone(), raw);
+        exit::track_stream(&timeline);
         Self(Arc::new(Open { queue: Queue { device: device.clone(), timeline, recording: None }, owned }))
     }
 
@@ -102,12 +105,17 @@ impl Stream {
         Ok(self.as_raw())
     }
 
-    /// Blocks until all work so far has ended. A kernel's fault is reported here, if not before.
+    /// Blocks until all work so far has ended, and its [callbacks](Self::on_complete) have run.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Fault`](crate::ErrorKind::Fault) if a kernel faulted.
+    #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
-        self.timeline.synchronize()
+        notify::with_callbacks(|stream| Arc::ptr_eq(stream, &self.timeline), || self.timeline.synchronize())
     }
 
     /// Whether all work so far has ended.
+    #[doc(alias = "hipStreamQuery")]
     pub fn is_idle(&self) -> Result<bool> {
         self.timeline.query()
     }
@@ -125,6 +133,10 @@ impl Deref for Stream {
 impl Drop for Open {
     fn drop(&mut self) {
         let timeline = &self.queue.timeline;
+        if fork::is_child() {
+            return;
+        }
+        exit::forget_stream(timeline);
         if timeline.close() && self.owned {
             // SAFETY: the stream is ours, and closed to all who hold its stamps.
             timeline.context().clean_up(|current| unsafe { call!(current, hipStreamDestroy(timeline.raw())) });

@@ -17,7 +17,7 @@ const NEED_HIP_5_6: &[&str] = &[
     "example graphs",
     "graphs::a_buffer_split_after_recording",
     "graphs::recording_runs_nothing",
-    "hazards::g18c",
+    "hazards::a_module_stays",
     "products::a_graph_replays",
     "random::on_",
     "releases::graphs_and_launches",

@@ -74,9 +74,10 @@ impl Machine {
         let is_wsl = files.exists("/dev/dxg")
             || files.read("/proc/sys/kernel/osrelease").to_ascii_lowercase().contains("microsoft");
 
-        let (gpus, minors): (Vec<_>, Vec<_>) = files.compute_gpus().into_iter().unzip();
-        let render_nodes = minors.into_iter().flatten().map(|minor| format!("/dev/dri/renderD{minor}"));
-        let mut render_nodes: Vec<_> = render_nodes.collect();
+        let compute_gpus = files.compute_gpus();
+        let gpus: Vec<_> = compute_gpus.iter().map(|gpu| gpu.target).collect();
+        let minors = compute_gpus.iter().filter_map(|gpu| gpu.render_minor);
+        let mut render_nodes: Vec<_> = minors.map(|minor| format!("/dev/dri/renderD{minor}")).collect();
         if gpus.is_empty() {
             render_nodes = files.list("/dev/dri");
             render_nodes.retain(|path| path.contains("renderD") && files.may_be_amd(path));
@@ -85,6 +86,18 @@ impl Machine {
         let nodes = [KFD.into()].into_iter().chain(render_nodes).map(|path| files.node(path, user)).collect();
         Self { is_windows: false, is_container, is_wsl, cards: files.cards(), gpus, nodes, variables }
     }
+}
+
+/// The chip at a PCI address, as the kernel's driver knows it. No variable changes that.
+pub(super) fn chip_at(pci_address: [u32; 3]) -> Option<Target> {
+    Files(Path::new("/")).compute_gpus().into_iter().find(|gpu| gpu.pci_address == pci_address)?.target
+}
+
+/// A GPU that the compute driver has taken on.
+struct ComputeGpu {
+    target: Option<Target>,
+    render_minor: Option<u32>,
+    pci_address: [u32; 3],
 }
 
 /// The file system below a root. What cannot be read is empty.
@@ -122,8 +135,7 @@ impl Files<'_> {
         self.list("/sys/bus/pci/devices").into_iter().filter(is_gpu).map(driver).collect()
     }
 
-    /// The target and the render node's number of each.
-    fn compute_gpus(&self) -> Vec<(Option<Target>, Option<u32>)> {
+    fn compute_gpus(&self) -> Vec<ComputeGpu> {
         let gpu = |node: String| {
             let properties = self.read(&format!("{node}/properties"));
             let number = |key: &str| {
@@ -132,7 +144,9 @@ impl Files<'_> {
             };
             number("simd_count")?;
             let target = number("gfx_target_version").and_then(|version| version.to_string().parse().ok());
-            Some((target, number("drm_render_minor")))
+            let location = number("location_id").unwrap_or(0);
+            let pci_address = [number("domain").unwrap_or(0), (location >> 8) & 0xff, (location >> 3) & 0x1f];
+            Some(ComputeGpu { target, render_minor: number("drm_render_minor"), pci_address })
         };
         self.list("/sys/class/kfd/kfd/topology/nodes").into_iter().filter_map(gpu).collect()
     }

@@ -15,10 +15,11 @@ mod variables;
 
 use std::fmt;
 
+use hip_object::Target;
 use machine::Machine;
 pub use variables::Variable;
 
-use crate::{Platform, Runtime};
+use crate::{Platform, Properties, Runtime};
 
 /// Something that is wrong with this machine's setup.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,6 +71,24 @@ pub(crate) fn no_device(runtime: &Runtime) -> String {
     };
     let findings: String = findings(Some(runtime)).iter().map(|finding| format!("\n  {finding}")).collect();
     format!("{subject} lists no GPU:{findings}")
+}
+
+/// The real chip at a PCI address, if an override is set and this crate knows the chip.
+pub(crate) fn chip_behind_override(pci_address: [u32; 3]) -> Option<Target> {
+    let is_overridden = !variables::overrides(&Machine::variables_only()).is_empty();
+    is_overridden.then(|| machine::chip_at(pci_address)).flatten().filter(|chip| chip.processor().is_some())
+}
+
+/// Why a GPU cannot be used, if an override has the runtime run another family's copy and fill kernels on it.
+pub(crate) fn broken_by_override(Properties { target, real_target, .. }: &Properties) -> Option<String> {
+    let (reported, real) = (target.without_features(), real_target.processor()?);
+    let shares_family =
+        real.generic().is_some() && real.generic() == reported.processor().and_then(|chip| chip.generic());
+    if real.target() == reported || shares_family || real.siblings().any(|sibling| sibling.target() == reported) {
+        return None;
+    }
+    let notes: String = target_note(Platform::Amd).iter().map(|finding| format!("\n{finding}")).collect();
+    Some(format!("this {real_target} cannot run the {reported} code that the runtime would give it{notes}"))
 }
 
 /// What to add to an error about a GPU's target.

@@ -51,7 +51,7 @@ fn no_device(machine: Machine, words: &[&str]) {
 }
 
 #[test]
-fn g10_a_denied_node_is_named_with_the_group_that_owns_it() {
+fn a_denied_node_is_named_with_the_group_that_owns_it() {
     no_device(with_nodes(denied(992, 0o660), State::Usable), &["/dev/kfd", "usermod -aG render"]);
     no_device(with_nodes(State::Usable, denied(992, 0o660)), &[RENDER, "usermod -aG render"]);
     no_device(with_nodes(State::Usable, denied(44, 0o660)), &[RENDER, "You joined video", "log out"]);
@@ -59,7 +59,7 @@ fn g10_a_denied_node_is_named_with_the_group_that_owns_it() {
 }
 
 #[test]
-fn g10_nobody_is_sent_to_join_a_group_that_would_not_help() {
+fn nobody_is_sent_to_join_a_group_that_would_not_help() {
     no_device(with_nodes(denied(0, 0o660), State::Usable), &["udev", "KERNEL==\"kfd\""]);
     no_device(with_nodes(State::Usable, denied(992, 0o640)), &["udev", "renderD*"]);
     no_device(with_nodes(State::Blocked, State::Usable), &["/dev/kfd", "control group", "scheduler"]);
@@ -67,7 +67,7 @@ fn g10_nobody_is_sent_to_join_a_group_that_would_not_help() {
 }
 
 #[test]
-fn g10_containers_get_their_own_flags_and_numeric_groups() {
+fn containers_get_their_own_flags_and_numeric_groups() {
     no_device(in_container(with_nodes(denied(992, 0o660), State::Usable)), &["group 992", "--group-add 992"]);
     no_device(in_container(with_nodes(denied(65534, 0o660), State::Usable)), &["keep-groups"]);
     no_device(in_container(with_nodes(State::Missing, State::Missing)), &["without /dev/kfd and /dev/dri", "--device"]);
@@ -77,7 +77,7 @@ fn g10_containers_get_their_own_flags_and_numeric_groups() {
 }
 
 #[test]
-fn g10_a_missing_driver_is_told_from_a_missing_card() {
+fn a_missing_driver_is_told_from_a_missing_card() {
     let bare = |cards: &[Option<&str>]| Machine {
         cards: cards.iter().map(|driver| driver.map(Into::into)).collect(),
         nodes: vec![Node { path: "/dev/kfd".into(), state: State::Missing }],
@@ -90,7 +90,7 @@ fn g10_a_missing_driver_is_told_from_a_missing_card() {
 }
 
 #[test]
-fn g10_wsl_and_windows_are_never_asked_for_device_nodes() {
+fn wsl_and_windows_are_never_asked_for_device_nodes() {
     let wsl = Machine { is_wsl: true, gpus: vec![], ..with_nodes(State::Missing, State::Missing) };
     assert_eq!(explain(&wsl, (6, 4), 1), "");
     assert!(!explain(&wsl, (6, 4), 0).contains("kfd"));
@@ -99,7 +99,7 @@ fn g10_wsl_and_windows_are_never_asked_for_device_nodes() {
 }
 
 #[test]
-fn g10_variables_that_hide_gpus_are_named() {
+fn variables_that_hide_gpus_are_named() {
     let hidden = |pairs| Machine { variables: set(pairs), ..machine(&["gfx1100"]) };
     no_device(hidden(&[("ROCR_VISIBLE_DEVICES", "")]), &["ROCR_VISIBLE_DEVICES is set and empty"]);
     no_device(hidden(&[("CUDA_VISIBLE_DEVICES", "-1")]), &["CUDA_VISIBLE_DEVICES is \"-1\""]);
@@ -114,7 +114,7 @@ fn g10_variables_that_hide_gpus_are_named() {
 }
 
 #[test]
-fn g6_rocm_7_is_blamed_only_where_there_may_be_a_gcn4_card() {
+fn rocm_7_is_blamed_only_where_there_may_be_a_gcn4_card() {
     let words = ["HIP 7.15", "stock ROCm 7 does not enumerate", "rebuilding kernels will not help", "gfx803"];
     assert_says(explain(&machine(&["gfx803"]), (7, 15), 0), &words);
     assert_says(explain(&machine(&["gfx1100", "gfx803"]), (7, 2), 0), &["the other GPUs too"]);
@@ -130,7 +130,7 @@ fn a_gpu_that_the_runtime_skips_is_noticed_beside_one_that_it_lists() {
 }
 
 #[test]
-fn g3_an_override_is_shown_with_its_reach_and_the_real_targets() {
+fn an_override_is_shown_with_its_reach_and_the_real_targets() {
     let with = |name, value| Machine { variables: set(&[(name, value)]), ..machine(&["gfx1032", "gfx1200"]) };
     let words = ["=10.3.0", "every GPU", "calls gfx1030", "gfx1032, gfx1200", "gfx10-3-generic, gfx12-generic"];
     assert_says(explain(&with("HSA_OVERRIDE_GFX_VERSION", "10.3.0"), (6, 4), 2), &words);
@@ -142,7 +142,7 @@ fn g3_an_override_is_shown_with_its_reach_and_the_real_targets() {
 }
 
 #[test]
-fn g3_on_windows_an_override_is_only_said_to_do_nothing() {
+fn on_windows_an_override_is_only_said_to_do_nothing() {
     let variables = set(&[("HSA_OVERRIDE_GFX_VERSION", "10.3.0"), ("HOME", "/home/ada")]);
     let windows = Machine { is_windows: true, variables, ..Machine::default() };
     let noted = variables::of_note(&windows);
@@ -151,7 +151,7 @@ fn g3_on_windows_an_override_is_only_said_to_do_nothing() {
 }
 
 #[test]
-fn g10_a_machine_is_read_from_its_files() {
+fn a_machine_is_read_from_its_files() {
     let root = tempfile::tempdir().unwrap();
     let nodes = "sys/class/kfd/kfd/topology/nodes";
     for (path, text) in [

@@ -5,6 +5,7 @@ use std::fmt;
 use hip_sys::hipStream_t;
 
 use crate::order::Access;
+use crate::poison::unattended;
 use crate::{ErrorKind, Pod, Queue, Result, View, ViewMut};
 
 /// Declares memory that work reaches through a pointer that this crate cannot see.
@@ -57,6 +58,7 @@ impl Queue {
     /// [`ErrorKind::InvalidInput`] if a written view overlaps another, and [`ErrorKind::WrongDevice`] if the queue
     /// cannot reach one. Nothing is touched then.
     pub fn prepare(&self, uses: &[Use<'_>]) -> Result<()> {
+        self.device.context().usable()?;
         self.check_not_bypassing_recording()?;
         self.check_accesses(Use::accesses(uses))?;
         // A replay zeroes what its graph needs.
@@ -91,9 +93,9 @@ impl Queue {
         impl Drop for Afterwards<'_> {
             fn drop(&mut self) {
                 // A guard on another piece of a buffer can keep the stamps out. Other failures leave them in place.
-                let stamped = self.0.submit(Use::accesses(self.1), |_, _| Ok(()));
+                let stamped = unattended(|| self.0.submit(Use::accesses(self.1), |_, _| Ok(())));
                 if stamped.is_err_and(|error| error.kind() == ErrorKind::Busy) {
-                    let _ = self.0.timeline.synchronize();
+                    let _ = unattended(|| self.0.timeline.synchronize());
                 }
             }
         }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use crate::driver::{Context, Raw, call, lock, output};
 use crate::order::{Origin, Resource, Span};
 use crate::spin::SpinLock;
-use crate::{Device, Error, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, Result, fork};
 
 const SMALLEST: usize = 512;
 /// Sizes per doubling, as a power of two. Rounding up then wastes less than an eighth.
@@ -105,6 +105,7 @@ impl Cache {
     /// At least `bytes` of unwritten memory, and their address.
     #[inline]
     pub(super) fn take(&self, bytes: usize, stream: u64) -> Result<(Box<Resource>, *mut c_void)> {
+        fork::check()?;
         let (block, mut resource) = match self.reuse(size_class(bytes).0, stream) {
             Some(spare) => spare,
             None => self.allocate(bytes, stream).map(|block| (block, Resource::lent(block)))?,
@@ -196,6 +197,9 @@ impl Cache {
     /// Frees the oldest blocks until at most `keep` bytes are left.
     #[cold]
     pub(super) fn trim(&self, keep: usize) {
+        if fork::is_child() {
+            return;
+        }
         let evicted: Vec<_> = {
             let mut state = self.state.lock();
             std::iter::from_fn(|| if state.stats.cached > keep { state.evict() } else { None }).collect()

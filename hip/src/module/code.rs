@@ -101,7 +101,8 @@ impl Device {
             Platform::Nvidia => Loader::unknown(),
             Platform::Amd | Platform::Sim => Loader::hip(version.major, version.minor),
         };
-        let choices = collection.select(self.target(), loader.relabelling(code.may_relabel));
+        let loader = loader.relabelling(code.may_relabel).reporting(self.target());
+        let choices = collection.select(self.properties().real_target, loader);
         choices.map_err(|no_fit| self.explain(Error::from_cause(ErrorKind::NoCode, no_fit)))
     }
 

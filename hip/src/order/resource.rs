@@ -4,7 +4,7 @@ use super::held::{Held, Holders};
 use super::stamps::{SharedStamps, Stamps};
 use crate::driver::Current;
 use crate::memory::Block;
-use crate::{Device, ErrorKind, Result};
+use crate::{Device, ErrorKind, Result, fork};
 
 /// Where a resource is, which decides the streams that may use it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +61,9 @@ impl Resource {
     }
 
     pub(super) fn release(mut self: Box<Self>, device: &Device) {
+        if fork::is_child() {
+            return std::mem::forget(self);
+        }
         match &mut self.origin {
             &mut Origin::Cache(block) => device.cache().put(block, self),
             Origin::Other(owner) => owner.release(device, std::mem::take(self.stamps.get_mut())),

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::timeline::Awaited;
 use super::unwritten::Unwritten;
 use super::{Access, Mode, Place, Resource, Span, Timeline};
+use crate::poison::unattended;
 use crate::spin::{SpinGuard, SpinLock};
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, fork};
 
 /// How many operations record an event at once, after the last that had to be waited for.
 const EAGER_EVENTS: u8 = 32;
@@ -53,16 +54,16 @@ impl Stamps {
 
     /// Blocks until all the work has ended. False means that this could not be learned.
     pub fn settle(&self) -> bool {
-        self.streams
-            .iter()
-            .all(|stamp| stamp.timeline.wait(stamp.last_use).is_ok() || stamp.timeline.has_completed(stamp.last_use))
+        self.streams.iter().all(|Stamp { timeline, last_use, .. }| {
+            unattended(|| timeline.wait(*last_use)).is_ok() || timeline.has_completed(*last_use)
+        })
     }
 
     /// Whether some of the work is on a poisoned device, so that nothing can ever follow it.
     #[inline]
     pub fn is_stuck(&self) -> bool {
         self.streams.iter().any(|Stamp { timeline, last_use, .. }| {
-            timeline.context().usable().is_err() && !timeline.has_completed(*last_use)
+            timeline.context().is_poisoned() && !timeline.has_completed(*last_use)
         })
     }
 
@@ -280,6 +281,7 @@ pub(crate) struct HostAccess<'a>(&'a Resource, Mode);
 impl<'a> HostAccess<'a> {
     /// Blocks until the device work that conflicts has ended.
     pub fn acquire(resource: &'a Resource, mode: Mode) -> Result<Self> {
+        fork::check()?;
         let pending = {
             let mut all = AllStamps::lock();
             let stamps = all.of(resource);
@@ -294,6 +296,8 @@ impl<'a> HostAccess<'a> {
 
 impl Drop for HostAccess<'_> {
     fn drop(&mut self) {
-        AllStamps::lock().of(self.0).guards[self.1 as usize] -= 1;
+        if !fork::is_child() {
+            AllStamps::lock().of(self.0).guards[self.1 as usize] -= 1;
+        }
     }
 }

@@ -10,8 +10,9 @@ use hip_sys::{hipEvent_t, hipEventDisableTiming, hipStream_t, ihipEvent_t, ihipS
 use super::stamps::{self, AllStamps, Claim};
 use super::{Access, synchronize_device, unwritten};
 use crate::driver::{Context, Current, Raw, call, is_ready, lock, output};
+use crate::poison::unattended;
 use crate::spin::wait_until;
-use crate::{Error, ErrorKind, Result};
+use crate::{Result, fork};
 
 /// How many of a stream's events are kept. An older operation is waited for through the oldest of them.
 const MARKS: usize = 32;
@@ -110,9 +111,13 @@ impl Timeline {
         self.completed.load(Acquire) >= number
     }
 
-    /// Notes what the driver has reported.
-    pub fn complete_through(&self, number: u64) {
+    /// Notes that the host has seen the work end. Every wait comes through here.
+    ///
+    /// It fails on a device that was poisoned meanwhile, whose work may have been cut short.
+    pub fn complete_through(&self, number: u64) -> Result<()> {
+        self.context.usable()?;
         self.completed.fetch_max(number, AcqRel);
+        Ok(())
     }
 
     /// Runs `enqueue` as the stream's next operation, after all that conflicts with `accesses`.
@@ -123,6 +128,7 @@ impl Timeline {
         accesses: impl Iterator<Item = Access<'a>> + Clone,
         enqueue: impl FnOnce(u64) -> Result<T>,
     ) -> Result<T> {
+        fork::check()?;
         let mut awaited = lock(&self.awaited);
         let number = self.enqueued.load(Relaxed) + 1;
         let claim = {
@@ -142,6 +148,7 @@ impl Timeline {
         mut operations: Vec<(&Arc<Self>, &[Access<'_>])>,
         enqueue: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
+        fork::check()?;
         // Every thread locks them in this order.
         operations.sort_by_key(|(timeline, _)| timeline.id);
         let mut awaited: Vec<_> = operations.iter().map(|(timeline, _)| lock(&timeline.awaited)).collect();
@@ -186,6 +193,7 @@ impl Timeline {
             self.fence(&claim.conflicts, awaited, accesses)?;
         }
         for write in claim.first_writes.iter().filter(|write| write.is_zeroed) {
+            let _no_other_copy = self.context.lock_copies();
             // SAFETY: the claim has stamped the span as written here.
             unsafe { unwritten::zero(&self.context, self.raw.0, write.span)? };
         }
@@ -198,7 +206,7 @@ impl Timeline {
             claim.abandon(accesses);
         } else if claim.wants_event {
             // Without it they would wait for later work as well, which is only slower.
-            let _ = self.mark();
+            let _ = unattended(|| self.mark());
         }
     }
 
@@ -221,19 +229,14 @@ impl Timeline {
         }
         let Some(_open) = other.pending(number) else { return Ok(()) };
         other.context.usable()?;
-        let mark =
-            other.mark_after(number).map_or_else(|| other.mark(), Ok).inspect_err(|error| other.suffer(error))?;
+        let mark = other
+            .mark_after(number)
+            .map_or_else(|| other.mark(), Ok)
+            .inspect_err(|error| other.context.poison_if_fault(error))?;
         // SAFETY: the caller keeps this stream open, and `mark` keeps the event.
         unsafe { call!(self.context.enter()?, hipStreamWaitEvent(self.raw.0, mark.event.raw(), 0))? };
         awaited.advance(other, mark.reached);
         Ok(())
-    }
-
-    /// After a fault, no operation here will be known to end.
-    fn suffer(&self, error: &Error) {
-        if error.kind() == ErrorKind::Fault {
-            self.context.poison(error);
-        }
     }
 
     /// Waits until the driver has operation `number`, and keeps the stream open. `None` if the operation has ended.
@@ -268,6 +271,7 @@ impl Timeline {
 
     /// Blocks until operation `number` has ended. After an error it has ended too, or else the device is poisoned.
     pub fn wait(&self, number: u64) -> Result<()> {
+        fork::check()?;
         let Some(_open) = self.pending(number) else { return Ok(()) };
         let Some(Mark { reached, event }) = self.mark_after(number) else { return self.synchronize() };
         // SAFETY: the event is live.
@@ -281,6 +285,7 @@ impl Timeline {
     }
 
     fn block(&self, reached: u64, wait: impl Fn(Current<'_>) -> Result<()>) -> Result<()> {
+        fork::check()?;
         let attempt = || self.context.enter_to_wait().and_then(&wait);
         let outcome = attempt();
         if let Err(error) = &outcome
@@ -289,8 +294,8 @@ impl Timeline {
             self.context.poison(error);
             return outcome;
         }
-        self.complete_through(reached);
-        outcome
+        let completed = self.complete_through(reached);
+        outcome.and(completed)
     }
 
     /// Whether all work has ended. The stream must be open.
@@ -299,14 +304,14 @@ impl Timeline {
         // SAFETY: the stream is open.
         let idle = is_ready(unsafe { call!(self.context.enter()?, hipStreamQuery(self.raw.0)) })?;
         if idle {
-            self.complete_through(reached);
+            self.complete_through(reached)?;
         }
         Ok(idle)
     }
 
     /// Ends the stream's work, after its last operation. True means that nothing here will touch `raw` again.
     pub fn close(&self) -> bool {
-        if let Err(error) = self.synchronize() {
+        if let Err(error) = unattended(|| self.synchronize()) {
             log::warn!("dropping a stream: {error}");
         }
         let _alone = self.in_use.write().unwrap_or_else(PoisonError::into_inner);

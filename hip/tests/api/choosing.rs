@@ -57,7 +57,7 @@ pub fn assert_error(error: &Error, kind: ErrorKind, parts: &[&str]) {
 }
 
 #[test]
-fn g1_exact_then_family_in_any_order() {
+fn exact_then_family_in_any_order() {
     for list in ["gfx1030 gfx10-3-generic gfx11-generic", "gfx11-generic gfx10-3-generic gfx1030"] {
         let code = built(list);
         for (name, expected) in [("gfx1030", "gfx1030"), ("gfx1032", "gfx10-3-generic"), ("gfx1152", "gfx11-generic")] {
@@ -70,7 +70,7 @@ fn g1_exact_then_family_in_any_order() {
 }
 
 #[test]
-fn g1_no_fit_is_typed_and_its_advice_works() {
+fn no_fit_is_typed_and_its_advice_works() {
     let device = device("gfx1201", HIP_6_4);
     let error = device.load(&built("gfx1030 gfx11-generic")).unwrap_err();
     let name = &device.properties().name;
@@ -80,7 +80,7 @@ fn g1_no_fit_is_typed_and_its_advice_works() {
 }
 
 #[test]
-fn g1_only_a_sibling_stands_in_and_only_if_allowed() {
+fn only_a_sibling_stands_in_and_only_if_allowed() {
     let (navi22, code) = (device("gfx1031", (5, 2)), built("gfx1030 gfx1010"));
     assert_eq!(run(&navi22, &code), "gfx1030");
     assert_error(&navi22.load(&code.without_relabelling()).unwrap_err(), ErrorKind::NoCode, &["forbidden"]);
@@ -93,7 +93,7 @@ fn g1_only_a_sibling_stands_in_and_only_if_allowed() {
 }
 
 #[test]
-fn g1_the_default_targets_run_on_every_gpu_that_was_sold() {
+fn the_default_targets_run_on_every_gpu_that_was_sold() {
     let code = Code::from_static(test_kernels::COMMON);
     for chip in Processor::all().iter().filter(|chip| !chip.products().is_empty()) {
         for release in [(6, 3), HIP_6_4] {
@@ -103,7 +103,7 @@ fn g1_the_default_targets_run_on_every_gpu_that_was_sold() {
 }
 
 #[test]
-fn g2_a_device_with_code_is_taken_and_discrete_comes_first() {
+fn a_device_with_code_is_taken_and_discrete_comes_first() {
     let integrated = || gpu("gfx1036").memory_size(64 << 30);
     for (gpus, discrete) in [([integrated(), gpu("gfx1100")], 1), ([gpu("gfx1100"), integrated()], 0)] {
         let runtime = machine(gpus, HIP_6_4);
@@ -122,7 +122,7 @@ fn g2_a_device_with_code_is_taken_and_discrete_comes_first() {
 }
 
 #[test]
-fn g2_an_apu_is_known_by_the_table_or_by_the_runtime() {
+fn an_apu_is_known_by_the_table_or_by_the_runtime() {
     let code = Code::from_static(test_kernels::COMMON);
     for apu in [gpu("gfx90c").integrated(false), gpu("gfx942").integrated(true)] {
         assert_eq!(machine([apu, gpu("gfx942")], HIP_6_4).best_for(&code).unwrap().index(), 1);
@@ -130,7 +130,7 @@ fn g2_an_apu_is_known_by_the_table_or_by_the_runtime() {
 }
 
 #[test]
-fn g4_hexadecimal_names_keep_their_modes_and_their_families() {
+fn hexadecimal_names_keep_their_modes_and_their_families() {
     let code = built("gfx9-generic gfx90a");
     for (name, expected) in [("gfx90c:xnack+", "gfx9-generic"), ("gfx90a:sramecc+:xnack-", "gfx90a")] {
         let device = device(name, HIP_6_4);
@@ -139,7 +139,7 @@ fn g4_hexadecimal_names_keep_their_modes_and_their_families() {
 }
 
 #[test]
-fn g5_a_stated_mode_must_be_the_devices() {
+fn a_stated_mode_must_be_the_devices() {
     let (off, on) = (("gfx90a", 4, 0x63f), ("gfx90a", 4, 0x73f));
     let mi200 = device("gfx90a:sramecc+:xnack+", HIP_6_4);
     assert_eq!(run(&mi200, &with_headers(&[off, on])), "gfx90a:xnack+");
@@ -154,7 +154,7 @@ fn g5_a_stated_mode_must_be_the_devices() {
 }
 
 #[test]
-fn g5_vegas_generic_code_is_kept_from_ecc() {
+fn vegas_generic_code_is_kept_from_ecc() {
     let code = built("gfx9-generic gfx900");
     for release in [(6, 0), HIP_6_4] {
         assert_eq!(run(&device("gfx906:sramecc-", release), &code), "gfx9-generic");
@@ -164,21 +164,21 @@ fn g5_vegas_generic_code_is_kept_from_ecc() {
 }
 
 #[test]
-fn g6_gfx8_runs_on_all_of_its_family() {
+fn gfx8_runs_on_all_of_its_family() {
     for name in ["gfx801:xnack+", "gfx802", "gfx803", "gfx805", "gfx810"] {
         assert_eq!(run(&device(name, (5, 2)), &built("gfx8 gfx900")), "gfx8");
     }
 }
 
 #[test]
-fn g6_an_empty_rocm_7_says_that_rebuilding_will_not_help() {
+fn an_empty_rocm_7_says_that_rebuilding_will_not_help() {
     let error = |release| machine([], release).best_for(&built("gfx8")).unwrap_err();
     assert_error(&error((7, 2)), ErrorKind::NoDevice, &["HIP 7.2", "stock ROCm 7", "rebuilding kernels will not help"]);
     assert!(!error(HIP_6_4).to_string().contains("ROCm 7"));
 }
 
 #[test]
-fn g14_each_release_gets_an_object_that_it_reads() {
+fn each_release_gets_an_object_that_it_reads() {
     let code = built("gfx10-3-generic gfx1030");
     for (release, expected, version) in [
         ((5, 2), "gfx1030", 4),
@@ -221,7 +221,7 @@ fn choosy<const NEWEST: u8>() -> Device {
 }
 
 #[test]
-fn g14_a_refused_object_gives_way_to_the_next() {
+fn a_refused_object_gives_way_to_the_next() {
     let code = built("gfx10-3-generic gfx1030");
     let refuses_generics = choosy::<5>();
     assert_eq!(run(&refuses_generics, &code), "gfx10-3-generic");

@@ -26,6 +26,15 @@ fn library_folder(release: &str) -> PathBuf {
     }
 }
 
+/// This test program, to run over a release of HIP with these GPUs.
+pub fn command_on_rocm(release: &str, devices: &str) -> Command {
+    // A runtime waits for ever on work that the driver lost.
+    let mut command = Command::new("timeout");
+    command.args(["600", env!("CARGO"), "xtask", "on-rocm", "--devices", devices, "--lib"]);
+    command.arg(library_folder(release)).arg("--").arg(env::current_exe().unwrap());
+    command
+}
+
 /// A process holds one runtime, so the calling test runs again in another, where only this `case` of it is reached.
 pub fn on_rocm(release: &str, devices: &str, variables: &[(&str, &str)], case: impl FnOnce(&Runtime)) {
     let name = format!("{release} {devices} {variables:?}");
@@ -37,12 +46,7 @@ pub fn on_rocm(release: &str, devices: &str, variables: &[(&str, &str)], case: i
         }
         return;
     }
-    // A runtime waits for ever on work that the driver lost.
-    let mut command = Command::new("timeout");
-    command
-        .args(["600", env!("CARGO"), "xtask", "on-rocm", "--devices", devices, "--lib"])
-        .arg(library_folder(release));
-    command.arg("--").arg(env::current_exe().unwrap());
+    let mut command = command_on_rocm(release, devices);
     command.args([thread::current().name().unwrap(), "--exact", "--ignored", "--nocapture"]);
     let output = command.env(CASE, &name).envs(variables.iter().copied()).output().unwrap();
     let [text, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
@@ -51,7 +55,7 @@ pub fn on_rocm(release: &str, devices: &str, variables: &[(&str, &str)], case: i
 
 #[test]
 #[ignore = "needs HIP 6.0.2 and 6.3.3"]
-fn g1_one_generic_or_one_sibling_serves_both_gpus_of_a_machine() {
+fn one_generic_or_one_sibling_serves_both_gpus_of_a_machine() {
     for release in hip_6_and_later() {
         on_rocm(&release, "gfx1036,gfx1031", &[], |runtime| {
             assert_eq!((runtime.devices().len(), diagnosis::findings(Some(runtime))), (2, vec![]));
@@ -66,7 +70,7 @@ fn g1_one_generic_or_one_sibling_serves_both_gpus_of_a_machine() {
 
 #[test]
 #[ignore = "needs HIP 6.0.2 and 6.3.3"]
-fn g1_the_default_targets_serve_a_gpu_of_each_family() {
+fn the_default_targets_serve_a_gpu_of_each_family() {
     for release in hip_6_and_later() {
         on_rocm(&release, "gfx90c,gfx906:sramecc+,gfx908,gfx90a,gfx942,gfx1012,gfx1035,gfx1102", &[], |runtime| {
             let code = Code::from_static(test_kernels::COMMON);
@@ -80,7 +84,7 @@ fn g1_the_default_targets_serve_a_gpu_of_each_family() {
 
 #[test]
 #[ignore = "needs HIP 6.0.2 and 6.3.3"]
-fn g2_an_integrated_gpu_with_no_code_does_no_harm() {
+fn an_integrated_gpu_with_no_code_does_no_harm() {
     let machines = [("gfx1036,gfx1100", 1), ("gfx1100,gfx1036", 0)].into_iter().cycle();
     for (release, (devices, discrete)) in hip_6_and_later().iter().zip(machines) {
         on_rocm(release, devices, &[], |runtime| {
@@ -94,21 +98,23 @@ fn g2_an_integrated_gpu_with_no_code_does_no_harm() {
 
 #[test]
 #[ignore = "needs HIP 6.3.3"]
-fn g3_an_override_is_believed_and_shown_in_errors() {
-    on_rocm("6.3.3", "gfx1032,gfx1200", &[("HSA_OVERRIDE_GFX_VERSION", "10.3.0")], |runtime| {
-        for device in runtime.devices() {
-            assert_eq!(device.choose(&built("gfx1030 gfx12-generic")).unwrap()[0].target(), device.target());
-        }
-        let error = runtime.device(1).unwrap().load(&built("gfx12-generic")).unwrap_err();
-        let note = ["HSA_OVERRIDE_GFX_VERSION=10.3.0", "every GPU", "gfx1032, gfx1200", "build the family target"];
-        assert_error(&error, ErrorKind::NoCode, &note);
-        assert_eq!(env::var("HSA_OVERRIDE_GFX_VERSION").unwrap(), "10.3.0");
+fn under_an_override_code_suits_the_real_chip_and_another_family_is_refused() {
+    on_rocm("6.3.3", "gfx1201,gfx906", &[("HSA_OVERRIDE_GFX_VERSION", "9.0.0")], |runtime| {
+        let note = ["HSA_OVERRIDE_GFX_VERSION=9.0.0", "every GPU", "gfx1201, gfx906", "build the family target"];
+        assert_error(&runtime.device(0).unwrap().stream().unwrap_err(), ErrorKind::Unsupported, &note);
+        let code = built("gfx900 gfx906 gfx12-generic");
+        let device = runtime.best_for(&code).unwrap();
+        assert_eq!((device.index(), device.properties().real_target.to_string()), (1, "gfx906".into()));
+        // A gfx900 has multiply-add instructions that a gfx906 reads as others.
+        assert_eq!(run(&device, &code), "gfx906");
+        assert_error(&device.load(&built("gfx900")).unwrap_err(), ErrorKind::NoCode, &note);
+        assert_eq!(env::var("HSA_OVERRIDE_GFX_VERSION").unwrap(), "9.0.0");
     });
 }
 
 #[test]
 #[ignore = "needs HIP 6.0.2"]
-fn g5_the_runtimes_modes_decide() {
+fn the_runtimes_modes_decide() {
     on_rocm("6.0.2", "gfx90a,gfx906:sramecc-,gfx906:sramecc+,gfx90c", &[], |runtime| {
         let [mi200, radeon_vii, mi50, renoir] = runtime.devices() else { panic!("{runtime:?}") };
         assert_eq!(run(mi200, &with_headers(&[("gfx90a", 4, 0x73f), ("gfx90a", 4, 0x63f)])), "gfx90a:xnack-");
@@ -120,7 +126,7 @@ fn g5_the_runtimes_modes_decide() {
 
 #[test]
 #[ignore = "needs HIP 5.2.3, 6.0.2 and 6.3.3"]
-fn g6_polaris_gets_gfx8() {
+fn polaris_gets_gfx8() {
     for release in ["5.2.3", "6.0.2", "6.3.3"] {
         on_rocm(release, "gfx803", &[], |runtime| {
             assert_eq!(run(&runtime.device(0).unwrap(), &built("gfx8 gfx900")), "gfx8");
@@ -130,7 +136,7 @@ fn g6_polaris_gets_gfx8() {
 
 #[test]
 #[ignore = "needs HIP 6.0.2"]
-fn g10_an_empty_list_comes_with_its_cause() {
+fn an_empty_list_comes_with_its_cause() {
     for (devices, variables, cause) in [
         ("gfx1030", &[("ROCR_VISIBLE_DEVICES", "")][..], "ROCR_VISIBLE_DEVICES is set and empty"),
         ("gfx1030", &[("HIP_VISIBLE_DEVICES", "1")], "HIP_VISIBLE_DEVICES is \"1\""),
@@ -147,7 +153,7 @@ fn g10_an_empty_list_comes_with_its_cause() {
 
 #[test]
 #[ignore = "needs HIP 5.2.3 and 6.0.2"]
-fn g14_version_6_on_runtimes_that_predate_it() {
+fn version_6_on_runtimes_that_predate_it() {
     let clangs_default = with_headers(&[("gfx10-3-generic", 6, 0x37)]);
     on_rocm("6.0.2", "gfx1031", &[], |runtime| {
         assert_eq!(run(&runtime.device(0).unwrap(), &clangs_default), "gfx1031");

@@ -5,7 +5,7 @@ use hip::{ErrorKind, Runtime};
 use crate::common::*;
 
 #[test]
-fn g9_every_release_describes_its_gpus() {
+fn every_release_describes_its_gpus() {
     for (major, minor) in [(5, 2), (5, 7), (6, 0), (6, 4), (7, 1)] {
         let runtime = simulated(machine(&["gfx90c:xnack-", "gfx1031"], 0).hip_version(major, minor));
         assert_eq!((runtime.version().major, runtime.version().minor), (major, minor));
@@ -26,7 +26,7 @@ fn g9_every_release_describes_its_gpus() {
 }
 
 #[test]
-fn g17_handles_act_on_their_own_device_from_any_thread() {
+fn handles_act_on_their_own_device_from_any_thread() {
     let runtime = runtime_with(2, 0);
     let [first, second] = [0, 1].map(|index| runtime.device(index).unwrap());
     let (stream, module) = (second.stream().unwrap(), second.load(&kernels::CODE).unwrap());
@@ -58,7 +58,7 @@ fn g17_handles_act_on_their_own_device_from_any_thread() {
 }
 
 #[test]
-fn g17_what_belongs_to_another_device_or_runtime_is_refused() {
+fn what_belongs_to_another_device_or_runtime_is_refused() {
     let (here, stranger) = (Bench::on(runtime_with(2, 0)), Bench::new());
     let there = here.runtime.device(1).unwrap().stream().unwrap();
     let (fill, wrong) = (here.module.kernel(kernels::fill_u32).unwrap(), ErrorKind::WrongDevice);

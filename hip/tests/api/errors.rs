@@ -12,6 +12,7 @@ fn an_error_has_its_kind_code_call_and_device_and_spares_the_next_call() {
     let Bench { stream, .. } = &Bench::new();
     let error = stream.alloc::<u8>(1 << 50).unwrap_err();
     let facts = (error.kind(), error.code(), error.call(), error.device());
+    assert!(error.to_string().contains("cannot allocate 1125899906842624 bytes, with "), "{error}");
     assert_eq!(facts, (ErrorKind::OutOfMemory, Some(hipError_t::hipErrorOutOfMemory), Some("hipMalloc"), Some(0)));
     // SAFETY: the call takes nothing.
     assert_eq!(unsafe { stream.device().table().hipGetLastError() }, Ok(hipError_t::hipSuccess));
@@ -39,7 +40,7 @@ fn a_fault_names_the_kernel_poisons_its_device_and_spares_the_other() {
 }
 
 #[test]
-fn g8_a_function_that_the_runtime_lacks_fails_only_that_call() {
+fn a_function_that_the_runtime_lacks_fails_only_that_call() {
     let started = machine(&["gfx1031"], 0).start().unwrap();
     let mut table = started.table();
     table.hipMemGetInfo = None;
@@ -52,13 +53,13 @@ fn g8_a_function_that_the_runtime_lacks_fails_only_that_call() {
 
 /// The global runtime depends on the process's variables, so the test starts itself again.
 #[test]
-fn g8_no_runtime_is_an_error_and_nothing_is_printed() {
+fn no_runtime_is_an_error_and_nothing_is_printed() {
     if env::var_os("NO_RUNTIME_CHILD").is_some() {
         assert_fails(Runtime::global(), ErrorKind::NoRuntime, "no such folder");
         return assert_fails(hip::Device::best_for(&kernels::CODE), ErrorKind::NoRuntime, "HIP runtime");
     }
     let output = Command::new(env::current_exe().unwrap())
-        .args(["--nocapture", "g8_no_runtime"])
+        .args(["--nocapture", "no_runtime"])
         .env_clear()
         .envs([("NO_RUNTIME_CHILD", "1"), ("HIP_PLATFORM", "AMD"), ("HIP_RUNTIME_PATH", "no such folder")])
         .output()

@@ -69,7 +69,7 @@ fn a_buffer_dropped_between_recording_and_replay_stays() {
 }
 
 #[test]
-fn g18a_the_source_of_an_earlier_upload_may_be_dropped() {
+fn the_source_of_an_earlier_upload_may_be_dropped() {
     for bench in Bench::shuffled() {
         let mut buffer = bench.stream.alloc::<u32>(LEN).unwrap();
         let mut first = bench.device.pinned(LEN).unwrap();
@@ -83,7 +83,7 @@ fn g18a_the_source_of_an_earlier_upload_may_be_dropped() {
 }
 
 #[test]
-fn g18b_a_buffer_used_on_another_stream_may_be_dropped_at_once() {
+fn a_buffer_used_on_another_stream_may_be_dropped_at_once() {
     for bench in Bench::shuffled() {
         let other = bench.device.stream().unwrap();
         let (source, mut copy) = (bench.stream.upload(&[1; LEN]).unwrap(), other.alloc(LEN).unwrap());
@@ -95,7 +95,7 @@ fn g18b_a_buffer_used_on_another_stream_may_be_dropped_at_once() {
 }
 
 #[test]
-fn g18c_a_module_stays_for_its_kernels_graphs_and_launches() {
+fn a_module_stays_for_its_kernels_graphs_and_launches() {
     let Bench { stream, device, .. } = &Bench::new();
     let load = || device.load(&kernels::CODE).unwrap().kernel(kernels::fill_u32).unwrap();
     let mut out = stream.zeros(LEN).unwrap();
@@ -107,7 +107,7 @@ fn g18c_a_module_stays_for_its_kernels_graphs_and_launches() {
 }
 
 #[test]
-fn g18d_forgetting_a_guard_or_a_future_frees_nothing_early() {
+fn forgetting_a_guard_or_a_future_frees_nothing_early() {
     let Bench { stream, device, .. } = &Bench::new();
     let (mut pinned, mut buffer) = (device.pinned::<u32>(LEN).unwrap(), stream.upload(&[1; LEN]).unwrap());
     stream.copy(&buffer, &mut pinned).unwrap();

@@ -1,5 +1,6 @@
 //! The public API, on the platform that `HIP_PLATFORM` names, or else on the simulator.
 
+mod callbacks;
 mod choosing;
 mod choosing_on_rocm;
 mod common;
@@ -12,7 +13,10 @@ mod host_memory;
 mod interop;
 mod launch;
 mod memory;
+mod process;
 mod releases;
 mod rtc;
+mod scopes;
 mod staging;
 mod streams;
+mod unwritten;

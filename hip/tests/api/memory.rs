@@ -193,3 +193,16 @@ fn chunks_cover_a_view_once() {
     assert_eq!(buffer.view().chunks(usize::MAX).unwrap().len(), 1);
     assert_fails(buffer.view().chunks(0), ErrorKind::InvalidInput, "at least one");
 }
+
+#[test]
+fn what_a_pool_keeps_gives_way_to_any_allocation() {
+    let gpu = "gfx1031".parse::<hip::sim::Gpu>().unwrap().memory_size(4 << 20);
+    let Bench { stream, device, .. } = &Bench::on(simulated(hip::sim::Machine::new([gpu])));
+    let pools = [(); 2].map(|()| device.pool().unwrap());
+    for pool in pools.iter().cycle().take(3) {
+        pool.set_release_threshold(usize::MAX).unwrap();
+        stream.fill(&mut pool.alloc(stream, 3 << 20).unwrap(), 1u8).unwrap();
+        assert_eq!(pool.reserved().unwrap(), 3 << 20);
+    }
+    assert_eq!(stream.alloc::<u8>(3 << 20).unwrap().len(), 3 << 20);
+}

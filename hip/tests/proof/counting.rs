@@ -64,3 +64,20 @@ fn a_replay_is_one_call_and_a_cached_allocation_is_none() {
     drop(stream.zeros::<u32>(8).unwrap());
     assert_eq!(calls_of(|| drop(stream.alloc::<u32>(8).unwrap())), [""; 0]);
 }
+
+#[test]
+fn a_new_buffer_is_not_zeroed_for_a_launch_or_a_whole_write() {
+    let (_process, device) = (share_the_process(), device());
+    let stream = device.stream().unwrap();
+    let fill = device.load(&kernels::CODE).unwrap().kernel(kernels::fill_u32).unwrap();
+    let [mut launched, mut copied] = [(); 2].map(|()| stream.alloc::<u32>(8).unwrap());
+    let mut calls = calls_of(|| {
+        stream.prepare(&[hip::Use::overwrite(&mut launched)]).unwrap();
+        // SAFETY: the buffer holds 8 elements.
+        unsafe { stream.launch(&fill, Grid::new(1, 8).unwrap(), (&mut launched, 1, 8)) }.unwrap();
+        stream.copy(&launched, &mut copied).unwrap();
+        stream.prepare(&[hip::Use::read(&copied)]).unwrap();
+    });
+    calls.retain(|&name| name != "hipSetDevice");
+    assert_eq!(calls, ["hipModuleLaunchKernel", "hipMemcpyAsync"]);
+}

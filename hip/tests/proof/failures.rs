@@ -120,6 +120,10 @@ fn run_with_failure(trouble: Trouble, at: usize, code: &Code) -> (&'static str, 
     let survivor = with_hook(hook, || {
         let runtime = intercepted(&simulated).ok().filter(|runtime| runtime.devices().len() == 2)?;
         let _ = scenario(&runtime, code);
+        if matches!(trouble, Trouble::Lost) {
+            // A fault that no call has returned would be printed.
+            runtime.devices().iter().for_each(|device| _ = device.synchronize());
+        }
         matches!(trouble, Trouble::Once(_)).then_some(runtime)
     });
     if let Some(runtime) = survivor {
@@ -146,9 +150,9 @@ fn fail_each_call(trouble: Trouble, is_chosen: fn(&str) -> bool) {
         let outcome = without_hanging(move || run_with_failure(trouble, at, &code));
         let (victim, gpus) = outcome.unwrap_or_else(|why| panic!("call {at}, {trouble:?}: panic or hang: {why}"));
         let alive = |gpu: &Snapshot| {
-            gpu.allocations + gpu.host_allocations + gpu.streams + gpu.events + gpu.modules + gpu.graphs + gpu.pools
+            gpu.allocations + gpu.host_allocations + gpu.streams + gpu.events + gpu.modules + gpu.graphs
         };
-        // What could not be given back is leaked: a graph has two handles, and a pool stays with its buffer.
+        // What could not be given back is leaked: a graph has two handles.
         let is_tidy = matches!(trouble, Trouble::Lost) || gpus.iter().map(alive).sum::<usize>() <= 2;
         assert!(is_tidy && gpus.iter().all(|gpu| gpu.problems().is_empty()), "call {at}, {victim}: {gpus:#?}");
     }

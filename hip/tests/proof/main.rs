@@ -8,6 +8,7 @@ mod counting;
 mod cycles;
 mod failures;
 mod intercept;
+mod quirks;
 mod random;
 
 mod kernels {

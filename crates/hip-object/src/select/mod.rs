@@ -77,17 +77,18 @@ fn judge(device: Target, loader: Loader, offer: Offer) -> Result<(Fit, Vec<Offer
     if plain_version > loader.newest_version() {
         return Err(Obstacle::Version(version));
     }
+    let reported = loader.reported.unwrap_or(device).arch;
     let name_is_known = match target.arch {
-        Arch::Gfx8 => matches!(device.arch, Arch::GFX803 | Arch::GFX800),
+        Arch::Gfx8 => matches!(reported, Arch::GFX803 | Arch::GFX800),
         Arch::Generic { .. } => loader.knows_generics(),
-        _ => fit == Fit::Exact,
+        _ => target.arch == reported,
     };
     let loads_as_it_is = name_is_known && version <= loader.newest_version();
     let mut labels = Vec::from_iter(loads_as_it_is.then_some(offer));
     // Runtimes that know generic targets do not all know every member of each, hence the second attempt.
     if (!loads_as_it_is || target.is_generic()) && loader.may_relabel {
         let sramecc = if assumes_no_ecc { Some(false) } else { target.sramecc };
-        let arch = if device.arch == Arch::GFX800 { Arch::Gfx8 } else { device.arch };
+        let arch = if reported == Arch::GFX800 { Arch::Gfx8 } else { reported };
         labels.push(Offer { target: Target { arch, sramecc, ..target }, version: Some(plain_version) });
     }
     if labels.is_empty() { Err(Obstacle::RelabellingForbidden) } else { Ok((fit, labels)) }
