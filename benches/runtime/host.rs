@@ -52,6 +52,7 @@ fn idle_device() -> Result<Device> {
         crate::raw::check(table.hipSetDevice(machine.ordinals().start)?)?;
         table.hipSetDevice = Some(set_device);
         table.hipModuleLaunchKernel = Some(launch);
+        table.extensions.hipRsSetLaunchViews = None;
         Runtime::from_table(Platform::Sim, table, Some(machine.ordinals()))?
     };
     Ok(runtime.device(0)?)

@@ -76,12 +76,19 @@ mod runtime;
 mod spin;
 mod stream;
 
-pub use bytemuck::{self, Pod};
+/// Only the trait is wanted: the derive macro of that name gives way to this crate's own.
+mod plain_data {
+    pub use bytemuck::Pod;
+}
+
+pub use bytemuck;
 pub use half::{self, bf16, f16};
+pub use hip_derive::Pod;
 pub use hip_object as object;
 #[cfg(feature = "sim")]
 pub use hip_sim as sim;
 pub use hip_sys as sys;
+pub use plain_data::*;
 
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
@@ -89,9 +96,9 @@ pub use event::Event;
 pub use graph::Graph;
 pub use interop::Use;
 pub use memory::{Advice, Buffer, CacheStats, Location, Managed, Pinned, Pool, ReadGuard, Rectangle, RegisterError};
-pub use memory::{View, ViewMut, WriteGuard, residence};
+pub use memory::{Aliased, View, ViewMut, WriteGuard, residence};
 pub use module::{Argument, Arguments, Code, Dim3, Dynamic, Grid, In, InOut, Kernel, Module, Parameter, Parameters};
-pub use module::{Signature, Swizzle, TensorLayout, TensorMap, Value};
+pub use module::{ByValue, Extent, Global, Pack, Packer, Signature, Swizzle, Table, TensorLayout, TensorMap, Value};
 pub use notify::Completion;
 pub use platform::Platform;
 pub use properties::Properties;

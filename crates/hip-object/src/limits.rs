@@ -5,6 +5,8 @@ use crate::Error;
 
 /// Bytes in a file, and bytes that all the compressed parts of one file unpack to.
 pub const FILE_SIZE: u64 = 8 << 30;
+/// Bytes at the start of a file from which its format is told. PTX must reach its `.version` within them.
+pub const PREFIX_SIZE: u64 = 1 << 20;
 /// Bytes in one object, or in one compressed bundle once it is unpacked.
 pub const UNPACKED_SIZE: u64 = 2 << 30;
 /// Entries in one bundle or archive.

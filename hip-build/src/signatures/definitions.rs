@@ -1,21 +1,35 @@
 //! The Rust structs that stand for a source's own structs and enums.
 
+use std::collections::HashMap;
+
 use super::names::Scope;
 
-const MODULE: &str = "generated_types";
+/// Stands for a struct's name in its own fields, which are mapped before it has one. No identifier holds it.
+pub(super) const ITSELF: &str = "$itself";
 
 /// A type of one of these names would hide one that the generated code uses.
 const RESERVED: &str = "bool f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
-#[derive(Clone, PartialEq)]
+/// What a kernel can do through the pointers in a type.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Reach {
+    /// It holds none.
+    Nothing,
+    /// Rust borrows what they point at with `&`, so the type is `Copy`.
+    Shared,
+    Exclusive,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Field {
     pub name: String,
     pub rust: String,
     pub offset: u64,
     pub size: u64,
+    pub reach: Reach,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
     /// The fields are in order, aligned, and within the size.
     Struct {
@@ -28,7 +42,6 @@ pub(super) enum Shape {
     },
 }
 
-#[derive(Clone)]
 struct Definition {
     source_name: String,
     name: String,
@@ -36,47 +49,49 @@ struct Definition {
     alignment: Option<u64>,
 }
 
-#[derive(Clone)]
 pub(super) struct Definitions {
     scope: Scope,
     all: Vec<Definition>,
+    /// The Rust name of each, by its name in the source and its shape.
+    names: HashMap<(String, Shape), String>,
 }
 
 impl Default for Definitions {
     fn default() -> Self {
-        Self { scope: Scope::without(RESERVED), all: Vec::new() }
+        Self { scope: Scope::without(RESERVED), all: Vec::new(), names: HashMap::new() }
     }
 }
 
 impl Definitions {
     /// The Rust name of a type, which is defined if it is new.
     pub fn define(&mut self, source_name: &str, shape: Shape, alignment: Option<u64>) -> String {
-        if let Some(known) = self.all.iter().find(|known| known.source_name == source_name && known.shape == shape) {
-            return known.name.clone();
-        }
-        let name = self.scope.declare(source_name);
-        self.all.push(Definition { source_name: source_name.into(), name: name.clone(), shape, alignment });
-        name
+        let name = self.names.entry((source_name.into(), shape.clone())).or_insert_with(|| {
+            let name = self.scope.declare(source_name);
+            self.all.push(Definition { source_name: source_name.into(), name: name.clone(), shape, alignment });
+            name
+        });
+        name.clone()
     }
 
-    /// They get a module of their own, since a kernel's constant named `f` or `other` would break derived code.
-    pub fn lines(&self) -> Vec<String> {
-        if self.all.is_empty() {
-            return Vec::new();
+    /// A name that no type has.
+    pub fn reserve(&mut self, name: &str) -> String {
+        self.scope.declare(name)
+    }
+
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    /// Forgets all but the first `count`.
+    pub fn truncate(&mut self, count: usize) {
+        for Definition { source_name, name, shape, .. } in self.all.drain(count..) {
+            self.scope.remove(&name);
+            self.names.remove(&(source_name, shape));
         }
-        let mut lines = vec![
-            String::new(),
-            "#[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic)]".into(),
-            format!("pub use self::{MODULE}::*;"),
-            String::new(),
-            "#[allow(dead_code, nonstandard_style, unreachable_pub, unsafe_code, clippy::all, clippy::pedantic)]"
-                .into(),
-            format!("mod {MODULE} {{"),
-        ];
-        let bodies = self.all.iter().map(Definition::lines).collect::<Vec<_>>().join(&String::new());
-        lines.extend(bodies.into_iter().map(|line| if line.is_empty() { line } else { format!("    {line}") }));
-        lines.push("}".into());
-        lines
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        self.all.iter().map(Definition::lines).collect::<Vec<_>>().join(&String::new())
     }
 }
 
@@ -84,6 +99,9 @@ impl Definition {
     fn lines(&self) -> Vec<String> {
         let name = &self.name;
         let mut lines = match &self.shape {
+            Shape::Struct { fields, size } if fields.iter().any(|field| field.reach != Reach::Nothing) => {
+                return self.struct_of_views_lines(fields, *size);
+            }
             Shape::Struct { fields, size } => self.struct_lines(fields, *size),
             Shape::Enum { integer, values } => self.enum_lines(integer, values),
         };
@@ -109,6 +127,36 @@ impl Definition {
             lines.push(format!("    pub const {}: Self = Self({value});", scope.declare(label)));
         }
         lines.push("}".into());
+        lines
+    }
+
+    /// A struct that holds pointers. Rust's has views in their place, and is laid out for the kernel at each launch.
+    fn struct_of_views_lines(&self, fields: &[Field], size: u64) -> Vec<String> {
+        let Self { source_name, name, .. } = self;
+        let is_copy = fields.iter().all(|field| field.reach != Reach::Exclusive);
+        let mut lines = vec![
+            format!("/// The kernels' `struct {source_name}`, with a view for each pointer."),
+            format!("#[derive({}Debug)]", if is_copy { "Clone, Copy, " } else { "" }),
+            format!("pub struct {name}<'a> {{"),
+        ];
+        let mut scope = Scope::default();
+        let mut steps = Vec::new();
+        for Field { name: field, rust, offset, reach, .. } in fields {
+            let field = scope.declare(field);
+            lines.push(format!("    /// At byte {offset}."));
+            lines.push(format!("    pub {field}: {},", rust.replace(ITSELF, name)));
+            let method = if *reach == Reach::Nothing { "data" } else { "pointers" };
+            steps.push(format!("        packer.{method}({offset}, self.{field});"));
+        }
+        lines.extend([
+            "}".into(),
+            format!("impl<'a> ::hip::Pack<'a> for {name}<'a> {{"),
+            format!("    type Layout = {name}<'static>;"),
+            format!("    type Bytes = [u64; {}];", size / 8),
+            "    fn pack(self, mut packer: ::hip::Packer<'_, 'a>) {".into(),
+        ]);
+        lines.extend(steps);
+        lines.extend(["    }".into(), "}".into()]);
         lines
     }
 

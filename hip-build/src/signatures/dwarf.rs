@@ -15,7 +15,7 @@ pub(super) const MOST_LEVELS: usize = 128;
 /// The place of an [`Entry`] in its section.
 pub(super) type Id = usize;
 
-/// A function, a type, or a part of one.
+/// A function, a variable, a type, or a part of one.
 pub(super) struct Entry {
     pub tag: DwTag,
     pub name: Option<String>,
@@ -37,7 +37,7 @@ pub(super) struct Entry {
 
 pub(super) struct DebugInfo {
     entries: HashMap<Id, Entry>,
-    functions: HashMap<String, Id>,
+    symbols: HashMap<String, Id>,
 }
 
 impl DebugInfo {
@@ -47,7 +47,7 @@ impl DebugInfo {
             let data = elf.section_by_name(id.name()).map_or(Ok(&[][..]), |section| section.data())?;
             Ok::<_, object::Error>(Reader::new(data, LittleEndian))
         })?;
-        let mut info = Self { entries: HashMap::new(), functions: HashMap::new() };
+        let mut info = Self { entries: HashMap::new(), symbols: HashMap::new() };
         let mut defined = Vec::new();
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
@@ -57,11 +57,14 @@ impl DebugInfo {
             while let Some(raw) = cursor.next_dfs()? {
                 let id = raw.offset().to_unit_section_offset(&unit.header).0;
                 parents.truncate(usize::try_from(raw.depth())?);
+                let mut is_global = false;
                 if let Some(parent) = parents.last().and_then(|parent| info.entries.get_mut(parent)) {
                     parent.children.push(id);
+                    is_global = raw.tag() == gimli::DW_TAG_variable
+                        && matches!(parent.tag, gimli::DW_TAG_compile_unit | gimli::DW_TAG_namespace);
                 }
                 parents.push(id);
-                if raw.tag() == gimli::DW_TAG_subprogram && !raw.has_attr(gimli::DW_AT_declaration) {
+                if (is_global || raw.tag() == gimli::DW_TAG_subprogram) && !raw.has_attr(gimli::DW_AT_declaration) {
                     defined.push(id);
                 }
                 info.entries.insert(id, Entry::read(unit.unit_ref(&dwarf), raw));
@@ -74,14 +77,15 @@ impl DebugInfo {
         for id in defined {
             let symbol = info.inherited(id, |entry| entry.symbol.as_ref());
             if let Some(symbol) = symbol.or_else(|| info.inherited(id, |entry| entry.name.as_ref())) {
-                info.functions.entry(symbol.clone()).or_insert(id);
+                info.symbols.entry(symbol.clone()).or_insert(id);
             }
         }
         Ok(info)
     }
 
-    pub fn function(&self, symbol: &str) -> Option<Id> {
-        self.functions.get(symbol).copied()
+    /// The function or variable that is defined under this name.
+    pub fn symbol(&self, symbol: &str) -> Option<Id> {
+        self.symbols.get(symbol).copied()
     }
 
     pub fn entry(&self, id: Id) -> Option<&Entry> {

@@ -1,4 +1,4 @@
-//! Generates the Rust signature of each kernel.
+//! Generates the Rust signature of each kernel, and a constant for each global.
 //!
 //! The types come from the compiler's debug information. That is the one account of them that clang, nvcc and NVRTC
 //! all give, and it holds the layouts that the code was really built with.
@@ -6,6 +6,7 @@
 mod definitions;
 mod dwarf;
 mod names;
+mod render;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +15,7 @@ use hip_object::{CodeObject, Target};
 
 use self::definitions::Definitions;
 use self::dwarf::DebugInfo;
-use self::names::Scope;
+use self::render::render;
 use self::types::{Mapper, Type};
 use crate::Build;
 use crate::error::{self, list};
@@ -27,12 +28,26 @@ pub(crate) struct Generated {
     pub warnings: Vec<String>,
 }
 
+/// The name and type of each, or why the kernel has no signature.
+type Parameters = Result<Vec<(String, Type)>, String>;
+
 struct Kernel {
     /// As in the source.
     name: String,
-    /// Or why it has no signature.
-    parameters: Result<Vec<(String, Type)>, String>,
+    parameters: Parameters,
+    /// Those whose objects have it.
+    targets: Vec<Target>,
 }
+
+struct Global {
+    /// Its namespaces, and then its name.
+    path: Vec<String>,
+    /// The Rust type of its elements.
+    element: String,
+}
+
+/// A kernel as each object has it.
+type Builds<'a> = Vec<(Target, &'a hip_object::Kernel)>;
 
 /// `describe` compiles one of the `compiled` targets again, with debug information.
 pub(crate) fn generate(
@@ -47,8 +62,13 @@ pub(crate) fn generate(
         !name.starts_with("amdgcn.device.")
             && ![name, template].iter().any(|name| build.skipped_signatures.contains(*name))
     };
+    let mut builds = BTreeMap::<&str, Builds>::new();
+    for (&target, object) in objects {
+        object.kernels().iter().for_each(|kernel| builds.entry(&kernel.name).or_default().push((target, kernel)));
+    }
     let mut kernels = BTreeMap::<&str, Kernel>::new();
     let mut definitions = Definitions::default();
+    let mut described = Vec::new();
 
     // Most often the first target has every kernel.
     let (from_source, given): (Vec<_>, Vec<_>) = objects.iter().partition(|(target, _)| compiled.contains(target));
@@ -60,34 +80,44 @@ pub(crate) fn generate(
         }
         let elf = if compiled.contains(&target) { describe(target) } else { Ok(object.bytes().to_vec()) };
         let info = elf.map_err(Box::from).and_then(|elf| DebugInfo::read(&elf));
-        for symbol in new {
-            let mut trial = definitions.clone();
-            let found =
-                info.as_ref().ok().and_then(|info| read(Mapper::new(info, &build.rust_types, &mut trial), symbol));
-            let mut kernel = found.unwrap_or_else(|| {
-                let problem = match &info {
-                    Err(error) if compiled.contains(&target) || !target.is_ptx() => {
-                        format!("its types cannot be read: {error}")
-                    }
-                    _ => format!("the object for {target} has no debug information on it"),
-                };
-                Kernel { name: symbol.into(), parameters: Err(problem) }
-            });
-            kernel.parameters = kernel.parameters.and_then(|parameters| check(symbol, parameters, objects));
-            if kernel.parameters.is_ok() && is_wanted(&kernel.name) {
-                definitions = trial;
+        let unknown = match &info {
+            Err(error) if compiled.contains(&target) || !target.is_ptx() => {
+                format!("its types cannot be read: {error}")
             }
-            kernels.insert(symbol, kernel);
+            _ => format!("the object for {target} has no debug information on it"),
+        };
+        for symbol in new {
+            let defined = definitions.count();
+            let mapper = info.as_ref().ok().map(|info| Mapper::new(info, &build.rust_types, &mut definitions));
+            let found = mapper.and_then(|mapper| read_kernel(mapper, symbol));
+            let (name, parameters) = found.unwrap_or_else(|| (symbol.into(), Err(unknown.clone())));
+            let parameters = parameters.and_then(|parameters| check(parameters, &builds[symbol]));
+            if parameters.is_err() || !is_wanted(&name) {
+                definitions.truncate(defined);
+            }
+            let targets = builds[symbol].iter().map(|(target, _)| *target).collect();
+            kernels.insert(symbol, Kernel { name, parameters, targets });
         }
+        described.extend(info.ok().map(|info| (object, info)));
     }
     kernels.retain(|_, kernel| is_wanted(&kernel.name));
     refuse_overloads(&mut kernels);
-    render(name, objects, &kernels, &definitions)
+
+    let mut globals = BTreeMap::<&str, Global>::new();
+    for (object, info) in &described {
+        for symbol in object.globals().iter().map(|global| global.name.as_str()) {
+            if let Some(global) = read_global(info, build, &mut definitions, symbol) {
+                globals.entry(symbol).or_insert(global);
+            }
+        }
+    }
+    render(name, objects.len(), &kernels, &globals, definitions)
 }
 
-fn read(mut mapper: Mapper, symbol: &str) -> Option<Kernel> {
+/// The kernel's name in the source, and its parameters.
+fn read_kernel(mut mapper: Mapper, symbol: &str) -> Option<(String, Parameters)> {
     let info = mapper.info;
-    let function = info.function(symbol)?;
+    let function = info.symbol(symbol)?;
     let is_parameter =
         |id: &&dwarf::Id| info.entry(**id).is_some_and(|entry| entry.tag == gimli::DW_TAG_formal_parameter);
     let parameters = info.entry(function)?.children.iter().filter(is_parameter).map(|&id| {
@@ -97,22 +127,37 @@ fn read(mut mapper: Mapper, symbol: &str) -> Option<Kernel> {
             Err(what) => Err(format!("its parameter `{name}` is {what}")),
         }
     });
-    Some(Kernel { parameters: parameters.collect(), name: info.inherited(function, |entry| entry.name.clone())? })
+    Some((info.inherited(function, |entry| entry.name.clone())?, parameters.collect()))
+}
+
+/// A variable whose type Rust cannot stand for is an array of bytes.
+fn read_global(info: &DebugInfo, build: &Build, definitions: &mut Definitions, symbol: &str) -> Option<Global> {
+    let variable = info.symbol(symbol)?;
+    let name = info.inherited(variable, |entry| entry.name.clone())?;
+    // Names with two underscores belong to the compiler and its headers.
+    if name.starts_with("__") {
+        return None;
+    }
+    let defined = definitions.count();
+    let element = Mapper::new(info, &build.rust_types, definitions).element(info.inherited(variable, |it| it.of_type));
+    let element = element.unwrap_or_else(|| {
+        definitions.truncate(defined);
+        "u8".into()
+    });
+    let path = names::path(symbol).map_or(vec![name], |path| path.into_iter().map(String::from).collect());
+    Some(Global { path, element })
 }
 
 /// One signature must be true of every object.
-fn check(
-    symbol: &str,
-    parameters: Vec<(String, Type)>,
-    objects: &BTreeMap<Target, CodeObject>,
-) -> Result<Vec<(String, Type)>, String> {
+fn check(parameters: Vec<(String, Type)>, builds: &Builds) -> Parameters {
     if parameters.len() > MOST_PARAMETERS {
         return Err(format!("it has more than {MOST_PARAMETERS} parameters; gather some in a struct"));
     }
-    for (target, kernel) in objects.iter().filter_map(|(target, object)| Some((target, object.kernel(symbol)?))) {
-        let declared = list(parameters.iter().map(|(_, rust)| rust.size));
-        let built = list(kernel.arguments.iter().map(|argument| argument.size));
-        if built != declared {
+    for (target, kernel) in builds {
+        let declared = parameters.iter().map(|(_, rust)| rust.size);
+        let built = kernel.arguments.iter().map(|argument| argument.size as u64);
+        if built.clone().ne(declared.clone()) {
+            let (built, declared) = (list(built), list(declared));
             return Err(format!("its parameters have the sizes ({built}) on {target}, and ({declared}) elsewhere"));
         }
     }
@@ -125,52 +170,4 @@ fn refuse_overloads(kernels: &mut BTreeMap<&str, Kernel>) {
     for (_, kernel) in kernels.iter_mut().filter(|(symbol, kernel)| uses[&kernel.name] > 1 && **symbol != kernel.name) {
         kernel.parameters = Err(format!("several symbols are called `{}`; make it `extern \"C\"`", kernel.name));
     }
-}
-
-fn render(
-    name: &str,
-    objects: &BTreeMap<Target, CodeObject>,
-    kernels: &BTreeMap<&str, Kernel>,
-    definitions: &Definitions,
-) -> Generated {
-    let allow = "#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]";
-    let mut lines = vec![
-        "// @generated by hip-build.".to_string(),
-        String::new(),
-        format!("/// The compiled kernels `{name}`."),
-        allow.into(),
-        format!(
-            "pub static CODE: ::hip::Code = ::hip::Code::from_static(::core::include_bytes!({:?}));",
-            format!("{name}.hipk")
-        ),
-    ];
-    let (mut scope, mut warnings) = (Scope::without("CODE"), Vec::new());
-    for (symbol, kernel) in kernels {
-        lines.push(String::new());
-        let parameters = match &kernel.parameters {
-            Ok(parameters) => parameters,
-            Err(problem) => {
-                let report = format!("the kernel `{symbol}` has no signature: {problem}");
-                lines.extend(report.lines().map(|line| format!("// {}", line.replace(char::is_control, " "))));
-                warnings.push(format!("{report}. Declare it by hand, and name it in `Build::skip_signature`."));
-                continue;
-            }
-        };
-        lines.push(format!("/// `{}({})`", kernel.name, list(parameters.iter().map(|(name, _)| name))));
-        let holders: Vec<_> = objects.iter().filter(|(_, object)| object.kernel(symbol).is_some()).collect();
-        if holders.len() < objects.len() {
-            lines.extend([
-                "///".into(),
-                format!("/// Only on {}.", list(holders.iter().map(|(target, _)| format!("`{target}`")))),
-            ]);
-        }
-        let tuple = list(parameters.iter().map(|(_, rust)| &rust.rust)) + if parameters.len() == 1 { "," } else { "" };
-        let constant = scope.declare(&kernel.name);
-        lines.push(allow.into());
-        lines.push(format!(
-            "pub const {constant}: ::hip::Signature<'static, ({tuple})> = ::hip::Signature::new({symbol:?});"
-        ));
-    }
-    lines.extend(definitions.lines());
-    Generated { rust: lines.join("\n") + "\n", warnings }
 }

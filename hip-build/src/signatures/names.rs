@@ -24,7 +24,12 @@ impl Scope {
         while PATH_WORDS.contains(&word.as_str()) || !self.0.insert(word.clone()) {
             word.push('_');
         }
-        if KEYWORDS.split_whitespace().any(|keyword| keyword == word) { format!("r#{word}") } else { word }
+        if KEYWORDS.split(' ').any(|keyword| keyword == word) { format!("r#{word}") } else { word }
+    }
+
+    /// Frees an identifier that [`Self::declare`] gave.
+    pub fn remove(&mut self, identifier: &str) {
+        self.0.remove(identifier.trim_start_matches("r#"));
     }
 }
 
@@ -33,6 +38,21 @@ fn spell(name: &str) -> String {
     let parts = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|part| !part.is_empty());
     let word = parts.collect::<Vec<_>>().join("_");
     if word.starts_with(|c: char| !c.is_ascii_digit()) { word } else { format!("_{word}") }
+}
+
+/// The parts of a mangled name such as `_ZN4Mode4FastE`, if each is a plain name.
+pub(super) fn path(symbol: &str) -> Option<Vec<&str>> {
+    let mut rest = symbol.strip_prefix("_ZN")?.strip_suffix('E')?;
+    let mut parts = Vec::new();
+    while !rest.is_empty() {
+        // `L` marks internal linkage.
+        rest = rest.strip_prefix('L').unwrap_or(rest);
+        let (length, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        let part;
+        (part, rest) = tail.split_at_checked(length.parse().ok()?)?;
+        parts.push(part);
+    }
+    Some(parts)
 }
 
 /// The last part of a mangled name such as `_ZN4Mode4FastE`, which NVIDIA's compilers give to scoped enumerators.
@@ -55,6 +75,12 @@ mod tests {
         let names = ["axpy", "type", "gen", "self", "_", "CODE", "axpy", "Tile<float, 4>", "a$b", "é"];
         let expected = ["axpy", "r#type", "r#gen", "self_", "__", "CODE_", "axpy_", "Tile_float_4", "a_b", "___"];
         assert_eq!(names.map(|name| scope.declare(name)), expected);
+    }
+
+    #[test]
+    fn namespaces_are_read_from_a_symbol() {
+        assert_eq!(path("_ZN7physics2n2L7gravityE").unwrap(), ["physics", "n2", "gravity"]);
+        assert_eq!(["gravity", "_ZN1a1bIfEE", "_ZN9shortE"].map(path), [None, None, None]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use gimli::constants as dw;
 
-use super::definitions::{Definitions, Field, Shape};
+use super::definitions::{Definitions, Field, ITSELF, Reach, Shape};
 use super::dwarf::{DebugInfo, Entry, Id, MOST_LEVELS};
 use super::names::unmangled;
 
@@ -21,11 +21,14 @@ pub(super) struct Type {
     pub size: u64,
     /// Rust's, which may be below that of C++.
     alignment: u64,
+    reach: Reach,
+    /// Its `hip::Pack::Layout`, if it holds pointers.
+    layout: String,
 }
 
 impl Type {
     fn scalar(rust: impl Into<String>, size: u64) -> Self {
-        Self { rust: rust.into(), size, alignment: size.max(1) }
+        Self { rust: rust.into(), size, alignment: size.max(1), reach: Reach::Nothing, layout: String::new() }
     }
 
     fn integer(signed: bool, size: u64) -> Self {
@@ -36,8 +39,32 @@ impl Type {
         Self {
             rust: format!("[{}; {count}]", self.rust),
             size: self.size.saturating_mul(count),
-            alignment: self.alignment,
+            layout: format!("[{}; {count}]", self.layout),
+            ..self
         }
+    }
+
+    /// A pointer to this.
+    fn pointer(self, is_const: bool) -> Self {
+        let (rust, layout, reach) = match (self.reach, is_const) {
+            (Reach::Nothing, true) => {
+                (format!("::hip::View<'a, {}>", self.rust), format!("::hip::In<{}>", self.rust), Reach::Shared)
+            }
+            (Reach::Nothing, false) => {
+                (format!("::hip::ViewMut<'a, {}>", self.rust), format!("::hip::InOut<{}>", self.rust), Reach::Exclusive)
+            }
+            _ => {
+                let table = format!("::hip::Table<{}>", self.layout);
+                (format!("::core::option::Option<&'a {table}>"), table, Reach::Shared)
+            }
+        };
+        Self { rust, size: 8, alignment: 8, reach, layout }
+    }
+
+    /// The generated struct called `name`.
+    fn structure(name: &str, size: u64, alignment: u64, reach: Reach) -> Self {
+        let rust = if reach == Reach::Nothing { name.into() } else { format!("{name}<'a>") };
+        Self { rust, size, alignment, reach, layout: format!("{name}<'static>") }
     }
 }
 
@@ -55,33 +82,52 @@ pub(super) struct Mapper<'a> {
     /// Rust types that the user chose, by C++ name.
     chosen: &'a BTreeMap<String, String>,
     definitions: &'a mut Definitions,
+    /// The structs whose fields are being mapped, outermost first.
+    open: Vec<&'a Entry>,
     level: usize,
     parts: usize,
 }
 
 impl<'a> Mapper<'a> {
     pub fn new(info: &'a DebugInfo, chosen: &'a BTreeMap<String, String>, definitions: &'a mut Definitions) -> Self {
-        Self { info, chosen, definitions, level: 0, parts: 0 }
+        Self { info, chosen, definitions, open: Vec::new(), level: 0, parts: 0 }
     }
 
     pub fn parameter(&mut self, id: Option<Id>) -> Mapped<Type> {
         let bare = self.bare(id);
         match bare.entry {
-            Some(entry) if is_pointer(entry) => {
-                let pointee = self.bare(entry.of_type);
-                let access = if pointee.is_const { "In" } else { "InOut" };
-                let element = match pointee.entry {
-                    None => Type::integer(false, 1),
-                    Some(_) => self.chosen_or_data(&pointee).map_err(|what| format!("a pointer to {what}"))?,
-                };
-                Ok(Type::scalar(format!("::hip::{access}<{}>", element.rust), 8))
-            }
+            Some(entry) if is_pointer(entry) => Ok(Type::scalar(self.pointer(entry, Self::chosen_or_data)?.layout, 8)),
             Some(entry) if entry.encoding == Some(dw::DW_ATE_boolean) => Ok(Type::scalar("bool", 1)),
-            _ => self.chosen_or_data(&bare),
+            _ => self.chosen_or_data(&bare).map(|ty| match ty.reach {
+                Reach::Nothing => ty,
+                _ => Type::scalar(format!("::hip::ByValue<{}>", ty.layout), ty.size),
+            }),
         }
     }
 
-    fn chosen_or_data(&mut self, bare: &Bare) -> Mapped<Type> {
+    /// What a global variable is an array of, if that is plain data. A scalar is an array of one.
+    pub fn element(&mut self, id: Option<Id>) -> Option<String> {
+        let mut bare = self.bare(id);
+        while let Some(array) = bare.entry.filter(|entry| entry.tag == dw::DW_TAG_array_type) {
+            bare = self.bare(array.of_type);
+        }
+        self.data(&bare).ok().filter(|ty| ty.reach == Reach::Nothing).map(|ty| ty.rust)
+    }
+
+    fn pointer(&mut self, pointer: &Entry, map: fn(&mut Self, &Bare<'a>) -> Mapped<Type>) -> Mapped<Type> {
+        // Pointers into shared and private memory have four bytes, and mean nothing on the host.
+        if pointer.size.is_some_and(|size| size != 8) {
+            return Err("a pointer that is not to global memory".into());
+        }
+        let pointee = self.bare(pointer.of_type);
+        let element = match pointee.entry {
+            None => Type::integer(false, 1),
+            Some(_) => map(self, &pointee).map_err(|what| format!("a pointer to {what}"))?,
+        };
+        Ok(element.pointer(pointee.is_const))
+    }
+
+    fn chosen_or_data(&mut self, bare: &Bare<'a>) -> Mapped<Type> {
         match bare.names.iter().find_map(|name| self.chosen.get(*name)) {
             Some(rust) => Ok(Type::scalar(rust, bare.entry.and_then(|entry| entry.size).unwrap_or(0))),
             None => self.data(bare),
@@ -110,8 +156,8 @@ impl<'a> Mapper<'a> {
         self.data(&self.bare(id))
     }
 
-    /// A type for which every bit pattern is a value, as memory that a kernel writes needs.
-    fn data(&mut self, bare: &Bare) -> Mapped<Type> {
+    /// A type as it is in memory. Unless it holds pointers, every bit pattern is a value, since kernels may write any.
+    fn data(&mut self, bare: &Bare<'a>) -> Mapped<Type> {
         if self.level == MOST_LEVELS {
             return Err(format!("a type more than {MOST_LEVELS} levels deep"));
         }
@@ -128,7 +174,7 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    fn data_by_kind(&mut self, bare: &Bare) -> Mapped<Type> {
+    fn data_by_kind(&mut self, bare: &Bare<'a>) -> Mapped<Type> {
         let entry = bare.entry.ok_or("`void`")?;
         let size = entry.size.unwrap_or(0);
         if let Some(known) = bare.names.iter().find_map(|name| well_known(name, size).filter(|ty| ty.size == size)) {
@@ -146,11 +192,21 @@ impl<'a> Mapper<'a> {
                 Ok(element.array(count))
             }
             dw::DW_TAG_structure_type | dw::DW_TAG_class_type => {
-                self.structure(entry, name).map_err(|what| format!("`{name}`, which {what}"))
+                let mapped = match self.open.iter().rev().position(|open| std::ptr::eq(*open, entry)) {
+                    Some(0) => Ok(Type::structure(ITSELF, size, 8, Reach::Shared)),
+                    Some(_) => Err("is in a cycle of structs that point at each other".into()),
+                    None => {
+                        self.open.push(entry);
+                        let mapped = self.structure(entry, name);
+                        self.open.pop();
+                        mapped
+                    }
+                };
+                mapped.map_err(|what| format!("`{name}`, which {what}"))
             }
             dw::DW_TAG_union_type => Err("a union".into()),
             dw::DW_TAG_subroutine_type => Err("a function".into()),
-            _ if is_pointer(entry) => Err("a pointer".into()),
+            _ if is_pointer(entry) => self.pointer(entry, Self::data),
             _ => Err("a kind of type that Rust lacks".into()),
         }
     }
@@ -187,7 +243,7 @@ impl<'a> Mapper<'a> {
     }
 
     /// The error completes "which ...".
-    fn structure(&mut self, entry: &Entry, name: &str) -> Mapped<Type> {
+    fn structure(&mut self, entry: &'a Entry, name: &str) -> Mapped<Type> {
         let size =
             entry.size.filter(|&size| size > 0 && !entry.is_declaration).ok_or("is not defined or never used")?;
         if entry.copies_by_constructor {
@@ -212,11 +268,18 @@ impl<'a> Mapper<'a> {
             (end, alignment) = (member_end, alignment.max(ty.alignment));
             let unnamed = if member.tag == dw::DW_TAG_inheritance { "base" } else { "unnamed" };
             let name = member.name.as_deref().map(|name| if name.starts_with("__b_") { "base" } else { name });
-            fields.push(Field { name: name.unwrap_or(unnamed).into(), rust: ty.rust, offset, size: ty.size });
+            fields.push(Field {
+                name: name.unwrap_or(unnamed).into(),
+                rust: ty.rust,
+                offset,
+                size: ty.size,
+                reach: ty.reach,
+            });
         }
         let raised = entry.alignment.filter(|&bytes| bytes > alignment && size % bytes == 0);
-        let rust = self.definitions.define(name, Shape::Struct { fields, size }, raised);
-        Ok(Type { rust, size, alignment: raised.unwrap_or(alignment) })
+        let reach = fields.iter().map(|field| field.reach).max().unwrap_or(Reach::Nothing);
+        let name = self.definitions.define(name, Shape::Struct { fields, size }, raised);
+        Ok(Type::structure(&name, size, raised.unwrap_or(alignment), reach))
     }
 
     /// Whether a part of a struct takes room in it, as static members and empty bases do not.

@@ -21,6 +21,8 @@ fn assert_maps_every_kind(configure: impl Fn(&mut Build) -> &mut Build) {
         "mangled(InOut<f32>,)",
         "enums(Mode, InOut<Sign>)",
         "f()",
+        "module()",
+        "nested(Table<InOut<f32>>, Table<Table<In<u8>>>, ByValue<Node<'static>>, Table<Rows<'static>>)",
         "other()",
         "pointers(In<f32>, InOut<f32>, In<u8>, InOut<i32>, In<i32>, InOut<u8>)",
         "scalars(bool, i8, u16, i64, u64, usize, f64, u32)",
@@ -37,6 +39,14 @@ fn assert_maps_every_kind(configure: impl Fn(&mut Build) -> &mut Build) {
         "pub struct Cell {pub tag: ::core::ffi::c_char,pub _pad1: [u8; 7],pub weight: f64,pub grid: [[i16; 2]; 3],\
          pub on: u8,pub mode: Mode,pub _pad30: [u8; 2],}",
         "pub struct Weighted {pub base: Point,pub _pad8: [u8; 8],pub colour: [f32; 4],}",
+        "pub struct Rows<'a> {pub count: i32,pub rows: [::hip::ViewMut<'a, f32>; 2],pub cells: ::hip::View<'a, Cell>,}",
+        "packer.data(0, self.count);packer.pointers(8, self.rows);packer.pointers(24, self.cells);",
+        "pub next: ::core::option::Option<&'a ::hip::Table<Node<'static>>>,",
+        "pub const table: ::hip::Global<'static, i16> = ::hip::Global::new(\"table\");",
+        "pub const address: ::hip::Global<'static, u8>",
+        "pub mod inner {use super::super::super::super::*;\
+         pub const origin: ::hip::Global<'static, Point> = ::hip::Global::new(\"_ZN6shapes5inner6originE\");",
+        "pub fn from_module(module_: ::hip::Module)",
         "pub struct Point {pub x: f32,pub self_: f32,}",
         "pub struct Tile_float_3 {pub values: [f32; 3],}",
         "pub struct Mode(pub u8);impl Mode {pub const Copy: Self = Self(0);pub const r#match: Self = Self(200);}",
@@ -84,9 +94,8 @@ fn sixteen_bit_floats_map_alike_on_both_platforms() {
 fn what_has_no_signature_is_reported_and_can_be_skipped() {
     let many = (0..25).map(|_| "int").collect::<Vec<_>>().join(", ");
     let cases = [
-        ("", "float** table", "`table` is a pointer to a pointer"),
-        ("struct View { float* data; int n; };", "View v", "`v` is `View`, which holds a pointer"),
-        ("struct Node { Node* next; };", "Node n", "holds a pointer"),
+        ("struct Call { void (*to)(); };", "Call c", "`c` is `Call`, which holds a pointer to a function"),
+        ("struct Egg; struct Hen { Egg* egg; }; struct Egg { Hen* hen; };", "Hen h, Egg e", "in a cycle"),
         ("union Word { int i; float f; };", "Word w", "is a union"),
         ("struct Bits { int low : 4; };", "Bits b", "has a bit field"),
         ("struct __attribute__((packed)) Tight { char a; int b; };", "Tight t", "is packed"),
@@ -134,5 +143,5 @@ fn kernels_of_one_target_and_types_of_the_users_choice() {
         .try_compile("k")
         .unwrap();
     assert_eq!(signatures(&package), ["fill(InOut<f32>,)", "hopper(TensorMap, In<TensorMap>)"]);
-    assert_says(package.read("out/k.rs"), &["/// Only on `sm_90a`."]);
+    assert_says(package.read("out/k.rs"), &["/// Only on `sm_90a`.", "pub hopper: ::core::option::Option<"]);
 }

@@ -37,12 +37,22 @@ KERNEL structs(Cell cell, const shapes::Tile<float, 3>* tile, Weighted* out, sha
     out->self = out->colour.w;
 }
 
+struct Rows { int count; float* rows[2]; const Cell* cells; };
+struct Node { Rows rows; Node* next; };
+__device__ short table[3][2];
+__device__ float* address;
+namespace shapes::inner { __constant__ ::Point origin; }
+KERNEL nested(float** rows, const void* const** bytes, Node node, const Rows* more) {
+    *rows = address + table[node.rows.count][more->count] + int(shapes::inner::origin.x);
+}
+
 // Names that mean something to Rust, or to the generated code.
 KERNEL type() {}
 KERNEL self() {}
 KERNEL CODE() {}
 KERNEL other() {}
 KERNEL f() {}
+KERNEL module() {}
 
 __global__ void mangled(float* x) {}
 template <class T> __global__ void scale(T* x, T by) {}

@@ -22,7 +22,7 @@ pub use managed::{Advice, Location, Managed};
 pub use pool::Pool;
 pub(crate) use staging::{Staging, StagingArea};
 pub(crate) use view::Region;
-pub use view::{View, ViewMut};
+pub use view::{Aliased, View, ViewMut};
 
 use crate::{Error, Result};
 

@@ -45,7 +45,8 @@ impl<'a, T> Region<'a, T> {
 
     #[inline]
     pub fn access(self, mode: Mode) -> Option<Access<'a>> {
-        self.resource.map(|resource| Access::part(resource, Span::new(self.address.0, self.bytes()), mode))
+        let part = Access::part(self.resource?, Span::new(self.address.0, self.bytes()), mode);
+        Some(Access { element_size: size_of::<T>() as u32, ..part })
     }
 
     fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
@@ -93,7 +94,25 @@ pub struct View<'a, T>(pub(crate) Region<'a, T>);
 /// Its methods consume it. To keep it, pass `&mut view`, or call them on [`ViewMut::reborrow`].
 pub struct ViewMut<'a, T>(pub(crate) Region<'a, T>, PhantomData<&'a mut ()>);
 
-assert_send_sync!(View<'_, f32>, ViewMut<'_, f32>);
+/// Writable memory that one launch may take for several pointer parameters, as a kernel that works in place needs.
+///
+/// It is `Copy`, and stands for an [`In`](crate::In) or an [`InOut`](crate::InOut). Only `unsafe` launches take it,
+/// since the kernel must be right when its pointers overlap. Those must not be `__restrict__`.
+///
+/// ```
+/// # mod kernels { test_kernels::include_common!(); }
+/// # let gpu = hip::Runtime::open(hip::Platform::Sim)?.device(0)?;
+/// # let (add, stream) = (gpu.load(&kernels::CODE)?.kernel(kernels::add)?, gpu.stream()?);
+/// # let (x, mut y) = (stream.upload(&[1.0; 100])?, stream.upload(&[2.0; 100])?);
+/// let sum = y.aliased();
+/// // SAFETY: `add(a, b, c, n)` sets `c[i] = a[i] + b[i]`, and `x` is as long as `y`.
+/// unsafe { stream.launch(&add, hip::Grid::cover(sum.len(), 256)?, (&x, sum, sum, sum.len() as u32))? };
+/// # assert_eq!(stream.download(&y)?, [3.0; 100]);
+/// # Ok::<(), hip::Error>(())
+/// ```
+pub struct Aliased<'a, T>(pub(crate) Region<'a, T>);
+
+assert_send_sync!(View<'_, f32>, ViewMut<'_, f32>, Aliased<'_, f32>);
 
 macro_rules! view_methods {
     ($view:ident, $mode:expr) => {
@@ -109,16 +128,25 @@ macro_rules! view_methods {
             }
 
             /// Narrows it to a range of its elements.
+            ///
+            /// # Errors
+            /// If the range is out of bounds.
             pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
                 self.0.slice(range).map(Self::new)
             }
 
             /// The first `at` elements, and the rest. Work on the two is still ordered as on one buffer.
+            ///
+            /// # Errors
+            /// If there are fewer than `at` elements.
             pub fn split_at(self, at: usize) -> Result<(Self, Self)> {
                 Ok((Self::new(self.0.slice(..at)?), Self::new(self.0.slice(at..)?)))
             }
 
             /// Runs of `len` elements, of which the last may be shorter.
+            ///
+            /// # Errors
+            /// If `len` is 0.
             pub fn chunks(self, len: usize) -> Result<impl ExactSizeIterator<Item = Self>> {
                 if len == 0 {
                     return Err(Error::invalid("a chunk must hold at least one element"));
@@ -130,6 +158,9 @@ macro_rules! view_methods {
             }
 
             /// The same bytes as elements of another type.
+            ///
+            /// # Errors
+            /// If the bytes are not a whole number of `U`s, or are not aligned for one.
             pub fn cast<U: Pod>(self) -> Result<$view<'a, U>> {
                 self.0.cast().map($view::new)
             }
@@ -163,13 +194,13 @@ view_methods!(View, Mode::Read);
 view_methods!(ViewMut, Mode::Write);
 
 impl<'a, T> View<'a, T> {
-    pub(super) fn new(region: Region<'a, T>) -> Self {
+    pub(crate) fn new(region: Region<'a, T>) -> Self {
         Self(region)
     }
 }
 
 impl<'a, T> ViewMut<'a, T> {
-    pub(super) fn new(region: Region<'a, T>) -> Self {
+    pub(crate) fn new(region: Region<'a, T>) -> Self {
         Self(region, PhantomData)
     }
 
@@ -178,9 +209,59 @@ impl<'a, T> ViewMut<'a, T> {
         ViewMut::new(self.0)
     }
 
+    /// Borrows it for reading.
+    pub fn view(&self) -> View<'_, T> {
+        View(self.0)
+    }
+
+    /// Lets one launch take this memory for several parameters: see [`Aliased`].
+    pub fn aliased(self) -> Aliased<'a, T> {
+        Aliased(self.0)
+    }
+
     /// As [`Self::as_ptr`], for writing.
     pub fn as_mut_ptr(&mut self) -> *mut T {
         self.0.kernel_address()
+    }
+}
+
+impl<T: Pod, R> Buffer<T, R> {
+    /// Borrows all of it for a launch that takes it for several parameters: see [`Aliased`].
+    pub fn aliased(&mut self) -> Aliased<'_, T> {
+        self.view_mut().aliased()
+    }
+}
+
+impl<T: Pod> Aliased<'_, T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    /// Narrows it to a range of its elements.
+    ///
+    /// # Errors
+    /// If the range is out of bounds.
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        self.0.slice(range).map(Self)
+    }
+}
+
+impl<T> fmt::Debug for Aliased<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Aliased").field(&View(self.0)).finish()
+    }
+}
+
+impl<T> Copy for Aliased<'_, T> {}
+impl<T> Clone for Aliased<'_, T> {
+    fn clone(&self) -> Self {
+        *self
     }
 }
 

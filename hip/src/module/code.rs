@@ -1,10 +1,12 @@
 //! Compiled kernels as bytes, and the choice among them.
 
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
-use std::{fmt, fs};
 
-use hip_object::{Choice, Collection, Loader};
+use hip_object::{Choice, Collection, Format, Loader, limits};
 
 use crate::{Device, Error, ErrorKind, Platform, Result, diagnosis};
 
@@ -26,7 +28,12 @@ enum Bytes {
     Shared(Arc<Vec<u8>>),
 }
 
-/// Declares what hip-build compiled under this name: `CODE`, and a [`Signature`](crate::Signature) for each kernel.
+/// Declares what hip-build compiled under this name:
+///
+/// - `CODE`, the compiled objects;
+/// - `Kernels`, a struct with a field for each kernel, which `Kernels::load(&device)` fills;
+/// - a [`Signature`](crate::Signature) for each kernel, and in `globals` a [`Global`](crate::Global) for each variable;
+/// - the structs and enums that those use.
 ///
 /// ```text
 /// mod kernels { hip::include_kernels!("kernels"); }
@@ -45,6 +52,9 @@ impl Code {
     }
 
     /// Bytes from anywhere, if they are in a known format.
+    ///
+    /// # Errors
+    /// [`ErrorKind::InvalidCode`] if they are not, or hold nothing that a runtime could load.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let code = Self { bytes: Bytes::Shared(Arc::new(bytes.into())), may_relabel: true };
         code.collection()?;
@@ -52,10 +62,13 @@ impl Code {
     }
 
     /// The contents of a file, if they are in a known format.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Io`] if it cannot be read, and otherwise as for [`Self::from_bytes`]. A file that is too large, or
+    /// that does not start as GPU code does, is refused before the rest of it is read.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let read = fs::read(path).map_err(|error| Error::from_cause(ErrorKind::Io, error));
-        read.and_then(Self::from_bytes).map_err(|error| error.about(path.display()))
+        read(path).and_then(Self::from_bytes).map_err(|error| error.about(path.display()))
     }
 
     /// The same code, of which only objects that the runtime takes as they are will be chosen.
@@ -79,6 +92,18 @@ impl Code {
     pub fn collection(&self) -> Result<Collection<'_>> {
         Ok(Collection::parse(self.as_bytes())?)
     }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let failed = |error| Error::from_cause(ErrorKind::Io, error);
+    let file = File::open(path).map_err(failed)?;
+    let size = file.metadata().map_err(failed)?.len();
+    let mut bytes = Vec::new();
+    (&file).take(limits::PREFIX_SIZE).read_to_end(&mut bytes).map_err(failed)?;
+    Format::of_file(&bytes, size)?;
+    // A pipe states no size, and may never end.
+    file.take(limits::FILE_SIZE).read_to_end(&mut bytes).map_err(failed)?;
+    Ok(bytes)
 }
 
 impl fmt::Debug for Code {

@@ -5,8 +5,9 @@ use std::fmt;
 
 use bytemuck::NoUninit;
 
-use super::arguments::sealed::{self, Shape};
-use super::arguments::{Arguments, Parameters, check};
+use super::arguments::{Arguments, sealed};
+use super::parameters::check;
+use super::parameters::sealed::{Parameters, Shape};
 use crate::order::Access;
 use crate::{Pod, Result, View, ViewMut};
 
@@ -56,9 +57,8 @@ impl fmt::Debug for Value<'_> {
     }
 }
 
-impl Parameters for Dynamic {}
-impl sealed::Parameters for Dynamic {
-    const SHAPES: Option<&'static [Shape]> = None;
+impl Parameters for Dynamic {
+    const SHAPES: Option<&'static [&'static [Shape]]> = None;
 }
 
 impl<'a, L: AsRef<[Value<'a>]>> Arguments<'a, Dynamic> for L {}
@@ -67,13 +67,13 @@ impl<'a, L: AsRef<[Value<'a>]>> sealed::Arguments<'a, Dynamic> for L {
         self,
         kernel: &hip_object::Kernel,
         module: Access<'_>,
-        launch: impl FnOnce(&mut [*mut c_void], &[Option<Access<'_>>]) -> Result<()>,
+        launch: impl FnOnce(*mut *mut c_void, &[Option<Access<'_>>], &[Access<'_>]) -> Result<()>,
     ) -> Result<()> {
         let values = self.as_ref();
         check(kernel, values.iter().map(|value| value.shape))?;
         let (mut addresses, mut accesses): (Vec<_>, Vec<_>) =
             values.iter().map(|value| (value.words.as_ptr().cast::<c_void>().cast_mut(), value.access)).unzip();
         accesses.push(Some(module));
-        launch(&mut addresses, &accesses)
+        launch(addresses.as_mut_ptr(), &accesses, &[])
     }
 }

@@ -5,9 +5,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use hip_object::Target;
 use hip_sys::{hipFunction_attribute, hipFunction_t, ihipModuleSymbol_t};
 
-use super::arguments::check;
+use super::parameters::check;
 use crate::driver::{Raw, call, output};
 use crate::{Error, Grid, Module, Parameters, Result};
 
@@ -49,6 +50,7 @@ impl<P> fmt::Debug for Signature<'_, P> {
 }
 
 /// A kernel whose parameters are `P`, ready to [launch](crate::Queue::launch). It keeps its module loaded.
+#[doc(alias = "hipFunction_t")]
 pub struct Kernel<P> {
     pub(super) function: Arc<Function>,
     parameters: PhantomData<fn(P)>,
@@ -62,6 +64,12 @@ pub(super) struct Function {
     pub metadata: hip_object::Kernel,
     pub max_block_size: u32,
     pub max_dynamic_shared_memory: usize,
+    /// Code for an older target cannot wait for the kernel before it, even on a newer GPU.
+    pub can_start_early: bool,
+}
+
+pub(super) fn is_hopper_or_later(target: Target) -> bool {
+    target.compute_capability().is_some_and(|(major, _)| major >= 9)
 }
 
 impl Module {
@@ -69,9 +77,14 @@ impl Module {
     ///
     /// The number of parameters, their sizes, and which are pointers are checked against the object. Objects do not
     /// record element types, or an `int` as against a `float`: only a generated signature makes sure of those.
+    ///
+    /// # Errors
+    /// [`NotFound`](crate::ErrorKind::NotFound) if the module has no such kernel, with the names that it has.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if `P` does not match.
+    #[doc(alias = "hipModuleGetFunction")]
     pub fn kernel<'a, P: Parameters>(&self, signature: impl Into<Signature<'a, P>>) -> Result<Kernel<P>> {
         let function = Function::find(self, signature.into().name)?;
-        P::SHAPES.map_or(Ok(()), |shapes| check(&function.metadata, shapes.iter().copied()))?;
+        P::SHAPES.map_or(Ok(()), |shapes| check(&function.metadata, shapes.iter().copied().flatten().copied()))?;
         Ok(Kernel { function: Arc::new(function), parameters: PhantomData })
     }
 }
@@ -89,6 +102,7 @@ impl Function {
             metadata: metadata.clone(),
             max_block_size: 0,
             max_dynamic_shared_memory: 0,
+            can_start_early: is_hopper_or_later(module.choice().target()),
         };
 
         // On NVIDIA the driver knows better: registers limit the block, and PTX is compiled only now.
@@ -170,16 +184,22 @@ impl<P> Kernel<P> {
     }
 
     /// Vector registers for each thread, as the driver counts them.
+    #[doc(alias = "hipFuncGetAttribute")]
     pub fn registers(&self) -> Result<u32> {
         self.function.attribute(hipFunction_attribute::HIP_FUNC_ATTRIBUTE_NUM_REGS)
     }
 
     /// How many blocks of this size, with this much dynamic shared memory, one multiprocessor runs at once.
+    ///
+    /// # Errors
+    /// If the kernel cannot be launched with such a block.
+    #[doc(alias = "hipOccupancyMaxActiveBlocksPerMultiprocessor")]
     pub fn blocks_per_multiprocessor(&self, threads: u32, shared_memory: usize) -> Result<u32> {
         self.function.blocks_per_multiprocessor(threads, shared_memory)
     }
 
     /// The smallest grid that fills the device, with the block size that occupies it best.
+    #[doc(alias = "hipOccupancyMaxPotentialBlockSize")]
     pub fn suggest_grid(&self, shared_memory: usize) -> Result<Grid> {
         self.function.check_block(1, shared_memory)?;
         let (mut blocks, mut threads, limit) = (0, 0, self.max_block_size() as c_int);

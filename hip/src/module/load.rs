@@ -10,12 +10,13 @@ use hip_sys::{hipModule_t, ihipModule_t};
 use crate::driver::{Raw, call, output};
 use crate::order::{Held, Place, Resource, Stamps, when_idle};
 use crate::quirks::Feature;
-use crate::{Buffer, Code, Device, Error, ErrorKind, Pod, Result};
+use crate::{Code, Device, Error, ErrorKind, Result};
 
 /// Kernels that are loaded on a device. Clones are the same module.
 ///
 /// It stays loaded while a kernel, a global or a graph holds it. The last drop waits for its launches.
 #[derive(Clone)]
+#[doc(alias = "hipModule_t")]
 pub struct Module {
     raw: Raw<ihipModule_t>,
     object: Arc<CodeObject>,
@@ -29,6 +30,20 @@ impl Device {
     /// Loads the best of `code`'s objects for this device. If the runtime refuses one, the next is tried.
     ///
     /// An object whose init or fini kernels would run by themselves is refused: see [`Self::load_with_initializers`].
+    ///
+    /// ```
+    /// # mod kernels { test_kernels::include_common!(); }
+    /// # let gpu = hip::Runtime::open(hip::Platform::Sim)?.device(0)?;
+    /// let module = gpu.load(&kernels::CODE)?;
+    /// println!("loaded {}", module.choice());
+    /// let axpy = module.kernel(kernels::axpy)?;
+    /// # Ok::<(), hip::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`ErrorKind::NoCode`] if no object suits the device, with the target to add, or if the runtime refuses them all.
+    /// [`ErrorKind::InvalidCode`] if the bytes are damaged.
+    #[doc(alias = "hipModuleLoadData", alias = "hipModuleLoad")]
     pub fn load(&self, code: &Code) -> Result<Module> {
         self.load_best(code, false)
     }
@@ -112,23 +127,6 @@ impl Module {
     /// The handle, which stays this module's.
     pub fn as_raw(&self) -> hipModule_t {
         self.raw.0
-    }
-
-    /// A `__device__` or `__constant__` variable, as an array of `T`.
-    ///
-    /// Any kernel of the module may use it, so work on it is ordered against all their launches.
-    pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>> {
-        // HIP aborts on some names that it does not know.
-        let (_, symbol) = self.find("global", name, self.object.globals(), |global| &global.name)?;
-        let (mut address, mut bytes) = (std::ptr::null_mut(), 0);
-        let current = self.device().context().enter()?;
-        // SAFETY: the module is loaded on the current device, and the call writes an address and a size.
-        unsafe { call!(current, hipModuleGetGlobal(&mut address, &mut bytes, self.raw.0, symbol.as_ptr()))? };
-        // SAFETY: the module keeps these bytes.
-        let whole = unsafe { Buffer::<u8>::new(self.resource.clone(), address, bytes) };
-        let len = whole.view().cast::<T>().map_err(|error| error.about(format_args!("global {name}")))?.len();
-        // SAFETY: the cast has checked the size and the alignment.
-        Ok(unsafe { Buffer::new(self.resource.clone(), address, len) })
     }
 
     /// The one of `symbols` that is called `name`, and that name as a C string.

@@ -3,16 +3,22 @@
 mod arguments;
 mod code;
 mod dynamic;
+mod global;
 mod grid;
 mod kernel;
 mod launch;
 mod load;
+mod pack;
+mod parameters;
 mod tensor_map;
 
-pub use arguments::{Argument, Arguments, In, InOut, Parameter, Parameters};
+pub use arguments::{Argument, Arguments};
 pub use code::Code;
 pub use dynamic::{Dynamic, Value};
-pub use grid::{Dim3, Grid};
+pub use global::Global;
+pub use grid::{Dim3, Extent, Grid};
 pub use kernel::{Kernel, Signature};
 pub use load::Module;
+pub use pack::{ByValue, Pack, Packer, Table};
+pub use parameters::{In, InOut, Parameter, Parameters};
 pub use tensor_map::{Swizzle, TensorLayout, TensorMap};

@@ -4,8 +4,8 @@ use std::fmt;
 
 use hip_sys::hipRsTensorMapDesc;
 
-use super::arguments::Argument;
-use super::arguments::sealed::{self, Shape};
+use super::arguments::{Argument, sealed};
+use super::parameters::sealed::{Parameter, Shape};
 use crate::memory::Region;
 use crate::order::{Access, Mode};
 use crate::{Error, Pod, Result, View, ViewMut};
@@ -124,16 +124,16 @@ impl<'a> TensorMap<'a> {
     }
 }
 
-impl sealed::Parameter for TensorMap<'_> {
-    const SHAPE: Shape = Shape::Value(size_of::<Encoded>());
+impl Parameter for TensorMap<'_> {
+    const SHAPES: &'static [Shape] = &[Shape::Value(size_of::<Encoded>())];
 }
 
 impl<'a, 'm: 'a> Argument<'a, TensorMap<'_>> for &TensorMap<'m> {}
 impl<'a, 'm: 'a> sealed::Argument<'a, TensorMap<'_>> for &TensorMap<'m> {
     type Passed = Encoded;
 
-    fn bind(self) -> (Encoded, Option<Access<'a>>) {
-        (self.encoded, Some(self.access))
+    fn bind(self, _: &mut Vec<Access<'a>>) -> Result<(Encoded, Option<Access<'a>>)> {
+        Ok((self.encoded, Some(self.access)))
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    const ALL: Self = Self { start: 0, end: usize::MAX };
+    pub const ALL: Self = Self { start: 0, end: usize::MAX };
 
     #[inline]
     pub fn new<T>(address: *const T, bytes: usize) -> Self {
@@ -40,6 +40,8 @@ pub struct Access<'a> {
     pub(crate) resource: &'a Held,
     pub(crate) mode: Mode,
     pub(crate) span: Span,
+    /// For the simulator's reports, or 0 if it is unknown.
+    pub(crate) element_size: u32,
     /// Whether the operation changes the span. A module's global is ordered as written even when it is only read.
     pub(crate) is_write: bool,
     /// Whether bytes of the span that nothing has written must be zeroed first.
@@ -50,7 +52,7 @@ impl<'a> Access<'a> {
     /// For all of a resource, such as a module, or a buffer that a graph uses.
     #[inline]
     pub(crate) fn whole(resource: &'a Held, mode: Mode) -> Self {
-        Self { resource, mode, span: Span::ALL, is_write: false, needs_contents: false }
+        Self { resource, mode, span: Span::ALL, element_size: 0, is_write: false, needs_contents: false }
     }
 
     /// For a view. Nothing is zeroed, and a write counts as covering the whole span.
@@ -59,7 +61,7 @@ impl<'a> Access<'a> {
         let is_write = mode == Mode::Write;
         // Any kernel of a module may write its globals, and a launch counts as a read. So reading one excludes them.
         let mode = if resource.place == Place::Module { Mode::Write } else { mode };
-        Self { resource, mode, span, is_write, needs_contents: false }
+        Self { resource, mode, span, element_size: 0, is_write, needs_contents: false }
     }
 
     /// The same access, for a safe operation that reads the span or writes only some of it.

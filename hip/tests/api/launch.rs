@@ -82,16 +82,55 @@ fn all_dynamic_shared_memory_can_be_asked_for() {
 }
 
 #[test]
-fn g16_the_limits_of_the_kernel_and_the_device_are_checked_first() {
+fn the_limits_of_the_kernel_and_the_device_are_checked_first() {
     let Bench { stream, module, .. } = &Bench::new();
     let (bounded, mut out) = (module.kernel(kernels::iota_bounded).unwrap(), stream.zeros::<u32>(1).unwrap());
     assert_eq!(bounded.max_block_size(), 64);
-    for (grid, limit) in [(Grid::new(1, 65), "1 to 64"), (Grid::new(1 << 31, 1), "2147483647")] {
+    for (grid, limit) in [(Grid::new(1, 65), "1 to 64"), (Grid::new(1u32 << 31, 1), "2147483647")] {
         // SAFETY: it writes one element.
         let refused = unsafe { stream.launch(&bounded, grid.unwrap(), (&mut out, 1)) };
         assert_eq!(refused.as_ref().unwrap_err().call(), None);
         assert_fails(refused, ErrorKind::InvalidInput, limit);
     }
+}
+
+#[test]
+fn a_launch_over_no_elements_does_nothing() {
+    let Bench { stream, module, device, .. } = &Bench::new();
+    let (fill, mut out) = (module.kernel(kernels::fill_u32).unwrap(), stream.zeros::<u32>(1).unwrap());
+    for grid in [Grid::cover(0, 64), Grid::new((4, 0), 64), Grid::cover((9, 9, 0), (8, 8))].map(Result::unwrap) {
+        // SAFETY: it holds one element.
+        let mut launch = |queue: &hip::Queue| unsafe { queue.launch(&fill, grid, (&mut out, 7, 1)) };
+        launch(stream).unwrap();
+        stream.replay(&device.record(launch).unwrap()).unwrap();
+    }
+    assert_eq!(stream.download(&out).unwrap(), [0]);
+}
+
+#[test]
+fn clusters_need_hopper_and_an_early_start_is_only_a_hint() {
+    let Bench { stream, module, .. } = &Bench::on(simulated(machine(&["gfx1100"], 0)));
+    let empty = module.kernel(kernels::empty).unwrap();
+    // SAFETY: it touches no memory.
+    let launch = |grid| unsafe { stream.launch(&empty, grid, ()) };
+    let grid = Grid::new(6, 1).unwrap();
+    launch(grid.cluster(1).early_start()).unwrap();
+    assert_fails(launch(grid.cluster(4)), ErrorKind::InvalidInput, "clusters of 4");
+    assert_fails(launch(grid.cluster(0)), ErrorKind::InvalidInput, "clusters of 0");
+    assert_fails(launch(grid.cluster(2).cooperative()), ErrorKind::InvalidInput, "cooperative");
+    assert_fails(launch(grid.cluster(2)), ErrorKind::Unsupported, "sm_90");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_that_is_not_code_is_refused_without_reading_it_all() {
+    assert_fails(Code::from_file("/dev/zero"), ErrorKind::InvalidCode, "not GPU code");
+    // It is sparse, and takes no room.
+    let huge = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&huge, test_kernels::COMMON).unwrap();
+    assert_eq!(Code::from_file(&huge).unwrap().as_bytes(), test_kernels::COMMON);
+    huge.as_file().set_len(1 << 40).unwrap();
+    assert_fails(Code::from_file(&huge), ErrorKind::InvalidCode, "1099511627776, above the limit");
 }
 
 #[test]
@@ -175,7 +214,7 @@ fn declared_memory_is_ordered_like_an_argument() {
 }
 
 #[test]
-fn g15_one_reduction_is_right_at_each_wave_size() {
+fn one_reduction_is_right_at_each_wave_size() {
     for (target, wave_size) in [("gfx803", 64), ("gfx90a", 64), ("gfx1201", 32)] {
         let Bench { stream, module, device, .. } = &Bench::on(simulated(machine(&[target], 0)));
         let reduce = module.kernel(kernels::reduce_sum).unwrap();

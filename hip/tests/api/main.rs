@@ -1,5 +1,6 @@
 //! The public API, on the platform that `HIP_PLATFORM` names, or else on the simulator.
 
+mod arguments;
 mod callbacks;
 mod choosing;
 mod choosing_on_rocm;

@@ -30,4 +30,6 @@ fn each_marked_line_gets_its_error_and_no_other_line_does() {
     });
     let marked = (1..).zip(source.lines()).filter_map(|(number, line)| Some((number, line.split_once("//~ ")?.1)));
     assert_eq!(found.collect::<BTreeSet<(usize, _)>>(), marked.collect(), "{printed}");
+    assert!(printed.contains("wrong number of arguments for a kernel that takes"), "{printed}");
+    assert!(printed.contains("`usize` cannot be passed for a kernel parameter of type `u32`"), "{printed}");
 }

@@ -26,6 +26,22 @@ fn too_few_arguments(stream: &Stream, add: &Add, grid: Grid, x: &Buffer<f32>, y:
     unsafe { stream.launch(add, grid, (x, y)) }; //~ E0277
 }
 
+fn one_argument_without_its_tuple(stream: &Stream, clear: &Kernel<(InOut<f32>,)>, grid: Grid, y: &mut Buffer<f32>) {
+    unsafe { stream.launch(clear, grid, y) }; //~ E0277
+}
+
+fn an_aliased_view_in_a_safe_operation(stream: &Stream, mut x: Buffer<f32>) {
+    stream.fill(x.aliased(), 1.0); //~ E0277
+}
+
+#[derive(Clone, Copy, Pod)] //~ E0080
+#[repr(C)]
+struct WithPadding(u8, u32);
+
+#[derive(Clone, Copy, Pod)] //~ E0277
+#[repr(C)]
+struct WithAFieldThatIsNotPlain(bool);
+
 fn a_view_that_outlives_its_buffer(stream: &Stream, x: Buffer<f32>) {
     let view = x.view();
     drop(x); //~ E0505

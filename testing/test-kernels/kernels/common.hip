@@ -143,3 +143,48 @@ __device__ __noinline__ unsigned sum_to(unsigned n) {
 
 // One thread adds up 1 to n, with a frame on the stack for each.
 KERNEL recurse(unsigned* out, unsigned n) { *out = sum_to(n); }
+
+// Sets each element to the sum of that element in `count` rows.
+KERNEL sum_rows(unsigned* out, const unsigned** rows, unsigned count, unsigned n) {
+    unsigned i = thread_number();
+    if (i >= n) return;
+    unsigned sum = 0;
+    for (unsigned row = 0; row < count; row++) sum += rows[row][i];
+    out[i] = sum;
+}
+
+struct Sum {
+    uint8_t weight;
+    const unsigned* terms[2];
+    unsigned* out;
+    unsigned n;
+
+    __device__ void run(unsigned i) const {
+        if (i < n) out[i] = weight * terms[0][i] + terms[1][i];
+    }
+};
+
+KERNEL sum_one(Sum sum) { sum.run(thread_number()); }
+
+// One block for each sum.
+KERNEL sum_each(const Sum* sums) { sums[blockIdx.x].run(threadIdx.x); }
+
+struct Total {
+    unsigned* value;
+};
+
+struct Link {
+    const unsigned* value;
+    const Link* next;
+};
+
+namespace lists {
+__device__ unsigned start = 100;
+}
+
+// One thread adds up `lists::start` and the values in a list.
+KERNEL sum_list(Total total, Link first) {
+    unsigned sum = lists::start + *first.value;
+    for (const Link* link = first.next; link; link = link->next) sum += *link->value;
+    *total.value = sum;
+}

@@ -13,7 +13,7 @@ pub(crate) mod ptx;
 
 use std::fmt;
 
-use crate::{Error, Unloadable};
+use crate::{Error, Unloadable, limits};
 
 /// A kind of file that holds GPU code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +36,15 @@ pub enum Format {
 }
 
 impl Format {
+    /// The format of a file of `size` bytes, from the first [`limits::PREFIX_SIZE`] of them.
+    ///
+    /// # Errors
+    /// If the file is too large, or is not GPU code. There is then no need to read the rest.
+    pub fn of_file(prefix: &[u8], size: u64) -> Result<Self, Error> {
+        limits::check("the file's size in bytes", size, limits::FILE_SIZE)?;
+        Self::detect(prefix)
+    }
+
     pub(crate) fn detect(bytes: &[u8]) -> Result<Self, Error> {
         let starts = |magic: &[u8]| bytes.starts_with(magic);
         Ok(match bytes {
@@ -53,7 +62,7 @@ impl Format {
             [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => return Err(Unloadable::SpirV.into()),
             [0x50, 0xed, 0x55, 0xba, ..] => return Err(Unloadable::Fatbin.into()),
             _ if starts(b"version https://git-lfs") => return Err(Unloadable::GitLfsPointer.into()),
-            _ if ptx::is_ptx(bytes) => Self::Ptx,
+            _ if ptx::is_ptx(&bytes[..bytes.len().min(limits::PREFIX_SIZE as usize)]) => Self::Ptx,
             _ => return Err(Error::Unrecognised),
         })
     }

@@ -64,6 +64,22 @@ pub const spin_forever: ::hip::Signature<'static, ()> = ::hip::Signature::new("s
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const store_at: ::hip::Signature<'static, (::hip::InOut<u32>, u64)> = ::hip::Signature::new("store_at");
 
+/// `sum_each(sums)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const sum_each: ::hip::Signature<'static, (::hip::Table<Sum<'static>>,)> = ::hip::Signature::new("sum_each");
+
+/// `sum_list(total, first)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const sum_list: ::hip::Signature<'static, (::hip::ByValue<Total<'static>>, ::hip::ByValue<Link<'static>>)> = ::hip::Signature::new("sum_list");
+
+/// `sum_one(sum)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const sum_one: ::hip::Signature<'static, (::hip::ByValue<Sum<'static>>,)> = ::hip::Signature::new("sum_one");
+
+/// `sum_rows(out, rows, count, n)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const sum_rows: ::hip::Signature<'static, (::hip::InOut<u32>, ::hip::Table<::hip::In<u32>>, u32, u32)> = ::hip::Signature::new("sum_rows");
+
 /// `unpack_scalars(out, a, b, c, d, e, f)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const unpack_scalars: ::hip::Signature<'static, (::hip::InOut<u64>, u8, i16, u64, f64, bool, ::hip::f16)> = ::hip::Signature::new("unpack_scalars");
@@ -73,10 +89,177 @@ pub const unpack_scalars: ::hip::Signature<'static, (::hip::InOut<u64>, u8, i16,
 pub const unpack_struct: ::hip::Signature<'static, (::hip::InOut<u64>, Padded, u32)> = ::hip::Signature::new("unpack_struct");
 
 #[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic)]
+pub use self::generated_kernels::*;
+
+#[allow(unused, nonstandard_style, unreachable_pub, unsafe_code, clippy::all, clippy::pedantic)]
+mod generated_kernels {
+    use super::*;
+
+    /// Every kernel, loaded on one device and ready to launch.
+    #[derive(Clone)]
+    pub struct Kernels {
+        /// `add(a, b, c, n)`
+        pub add: ::hip::Kernel<(::hip::In<f32>, ::hip::In<f32>, ::hip::InOut<f32>, u32)>,
+        /// `axpy(a, x, y, n)`
+        pub axpy: ::hip::Kernel<(f32, ::hip::In<f32>, ::hip::InOut<f32>, u32)>,
+        /// `bump_counters(out)`
+        pub bump_counters: ::hip::Kernel<(::hip::InOut<u32>,)>,
+        /// `empty()`
+        pub empty: ::hip::Kernel<()>,
+        /// `fill_u32(out, value, n)`
+        pub fill_u32: ::hip::Kernel<(::hip::InOut<u32>, u32, u32)>,
+        /// `indices(out)`
+        pub indices: ::hip::Kernel<(::hip::InOut<u32>,)>,
+        /// `iota_bounded(out, n)`
+        pub iota_bounded: ::hip::Kernel<(::hip::InOut<u32>, u32)>,
+        /// `mix(out, a, b, salt, n)`
+        pub mix: ::hip::Kernel<(::hip::InOut<u32>, ::hip::In<u32>, ::hip::In<u32>, u32, u32)>,
+        /// `recurse(out, n)`
+        pub recurse: ::hip::Kernel<(::hip::InOut<u32>, u32)>,
+        /// `reduce_sum(x, total, n)`
+        pub reduce_sum: ::hip::Kernel<(::hip::In<u32>, ::hip::InOut<u32>, u32)>,
+        /// `reverse(data, n)`
+        pub reverse: ::hip::Kernel<(::hip::InOut<u32>, u32)>,
+        /// `rotate_blocks(data, arrived)`
+        pub rotate_blocks: ::hip::Kernel<(::hip::InOut<u32>, ::hip::InOut<u32>)>,
+        /// `slow_copy(out, in, spins, n)`
+        pub slow_copy: ::hip::Kernel<(::hip::InOut<u32>, ::hip::In<u32>, u32, u32)>,
+        /// `spin_forever()`
+        pub spin_forever: ::hip::Kernel<()>,
+        /// `store_at(out, index)`
+        pub store_at: ::hip::Kernel<(::hip::InOut<u32>, u64)>,
+        /// `sum_each(sums)`
+        pub sum_each: ::hip::Kernel<(::hip::Table<Sum<'static>>,)>,
+        /// `sum_list(total, first)`
+        pub sum_list: ::hip::Kernel<(::hip::ByValue<Total<'static>>, ::hip::ByValue<Link<'static>>)>,
+        /// `sum_one(sum)`
+        pub sum_one: ::hip::Kernel<(::hip::ByValue<Sum<'static>>,)>,
+        /// `sum_rows(out, rows, count, n)`
+        pub sum_rows: ::hip::Kernel<(::hip::InOut<u32>, ::hip::Table<::hip::In<u32>>, u32, u32)>,
+        /// `unpack_scalars(out, a, b, c, d, e, f)`
+        pub unpack_scalars: ::hip::Kernel<(::hip::InOut<u64>, u8, i16, u64, f64, bool, ::hip::f16)>,
+        /// `unpack_struct(out, value, after)`
+        pub unpack_struct: ::hip::Kernel<(::hip::InOut<u64>, Padded, u32)>,
+        module: ::hip::Module,
+    }
+    impl Kernels {
+        /// Loads `CODE` on a device.
+        pub fn load(device: &::hip::Device) -> ::hip::Result<Self> {
+            Self::from_module(device.load(&super::CODE)?)
+        }
+        /// Finds the kernels in a module that is already loaded.
+        pub fn from_module(module: ::hip::Module) -> ::hip::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                add: module.kernel(super::add)?,
+                axpy: module.kernel(super::axpy)?,
+                bump_counters: module.kernel(super::bump_counters)?,
+                empty: module.kernel(super::empty)?,
+                fill_u32: module.kernel(super::fill_u32)?,
+                indices: module.kernel(super::indices)?,
+                iota_bounded: module.kernel(super::iota_bounded)?,
+                mix: module.kernel(super::mix)?,
+                recurse: module.kernel(super::recurse)?,
+                reduce_sum: module.kernel(super::reduce_sum)?,
+                reverse: module.kernel(super::reverse)?,
+                rotate_blocks: module.kernel(super::rotate_blocks)?,
+                slow_copy: module.kernel(super::slow_copy)?,
+                spin_forever: module.kernel(super::spin_forever)?,
+                store_at: module.kernel(super::store_at)?,
+                sum_each: module.kernel(super::sum_each)?,
+                sum_list: module.kernel(super::sum_list)?,
+                sum_one: module.kernel(super::sum_one)?,
+                sum_rows: module.kernel(super::sum_rows)?,
+                unpack_scalars: module.kernel(super::unpack_scalars)?,
+                unpack_struct: module.kernel(super::unpack_struct)?,
+                module,
+            })
+        }
+        /// The module that holds them, and their globals.
+        pub fn module(&self) -> &::hip::Module { &self.module }
+    }
+    impl ::core::fmt::Debug for Kernels {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            f.debug_tuple("Kernels").field(&self.module).finish()
+        }
+    }
+
+    /// The `__device__` and `__constant__` variables, for `Module::global`.
+    pub mod globals {
+        use super::super::*;
+        /// `counters`
+        pub const counters: ::hip::Global<'static, u32> = ::hip::Global::new("counters");
+        /// `increment`
+        pub const increment: ::hip::Global<'static, u32> = ::hip::Global::new("increment");
+        /// `released`
+        pub const released: ::hip::Global<'static, u32> = ::hip::Global::new("released");
+        /// `namespace lists`
+        pub mod lists {
+            use super::super::super::*;
+            /// `lists::start`
+            pub const start: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN5lists5startE");
+        }
+    }
+}
+
+#[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic)]
 pub use self::generated_types::*;
 
-#[allow(dead_code, nonstandard_style, unreachable_pub, unsafe_code, clippy::all, clippy::pedantic)]
+#[allow(unused, nonstandard_style, unreachable_pub, unsafe_code, clippy::all, clippy::pedantic)]
 mod generated_types {
+    /// The kernels' `struct Sum`, with a view for each pointer.
+    #[derive(Debug)]
+    pub struct Sum<'a> {
+        /// At byte 0.
+        pub weight: u8,
+        /// At byte 8.
+        pub terms: [::hip::View<'a, u32>; 2],
+        /// At byte 24.
+        pub out: ::hip::ViewMut<'a, u32>,
+        /// At byte 32.
+        pub n: u32,
+    }
+    impl<'a> ::hip::Pack<'a> for Sum<'a> {
+        type Layout = Sum<'static>;
+        type Bytes = [u64; 5];
+        fn pack(self, mut packer: ::hip::Packer<'_, 'a>) {
+            packer.data(0, self.weight);
+            packer.pointers(8, self.terms);
+            packer.pointers(24, self.out);
+            packer.data(32, self.n);
+        }
+    }
+
+    /// The kernels' `struct Total`, with a view for each pointer.
+    #[derive(Debug)]
+    pub struct Total<'a> {
+        /// At byte 0.
+        pub value: ::hip::ViewMut<'a, u32>,
+    }
+    impl<'a> ::hip::Pack<'a> for Total<'a> {
+        type Layout = Total<'static>;
+        type Bytes = [u64; 1];
+        fn pack(self, mut packer: ::hip::Packer<'_, 'a>) {
+            packer.pointers(0, self.value);
+        }
+    }
+
+    /// The kernels' `struct Link`, with a view for each pointer.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Link<'a> {
+        /// At byte 0.
+        pub value: ::hip::View<'a, u32>,
+        /// At byte 8.
+        pub next: ::core::option::Option<&'a ::hip::Table<Link<'static>>>,
+    }
+    impl<'a> ::hip::Pack<'a> for Link<'a> {
+        type Layout = Link<'static>;
+        type Bytes = [u64; 2];
+        fn pack(self, mut packer: ::hip::Packer<'_, 'a>) {
+            packer.pointers(0, self.value);
+            packer.pointers(8, self.next);
+        }
+    }
+
     /// The kernels' `struct Padded`. End a literal with `..Default::default()` to fill padding.
     #[repr(C)]
     #[derive(Clone, Copy, Debug)]
