@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::hint::black_box;
+use std::sync::{Arc, Mutex};
 
 use hip::object::{Loader, Target};
 use hip::sim::{Gpu, Machine};
@@ -71,5 +72,22 @@ pub fn own_work() -> Result {
 
     let mut row = Row::new("allocate and drop, from the cache", Work::Operations(COUNT));
     row.side("hip", || timed(|| Ok(allocate_and_drop(&stream, COUNT)?)));
+    let spares = Mutex::new(vec![Arc::new(0)]);
+    row.side("std", || {
+        timed(|| {
+            (0..COUNT).for_each(|_| share_and_lock(&gpu, &spares));
+            Ok(())
+        })
+    });
     row.run(500)
+}
+
+/// The least that an allocator built on `Mutex` and `Arc` would do. It shows what our own lock and count save.
+fn share_and_lock(gpu: &Device, spares: &Mutex<Vec<Arc<usize>>>) {
+    let mut block = spares.lock().unwrap().pop().unwrap();
+    *Arc::get_mut(&mut block).unwrap() += 1;
+    let (_device, mut block) = black_box((gpu.clone(), block));
+    if Arc::get_mut(&mut block).is_some() {
+        spares.lock().unwrap().push(block);
+    }
 }

@@ -73,8 +73,8 @@ mod queue;
 mod quirks;
 pub mod rtc;
 mod runtime;
-mod spin;
 mod stream;
+mod sync;
 
 /// Only the trait is wanted: the derive macro of that name gives way to this crate's own.
 mod plain_data {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use crate::driver::{Context, Raw, call, lock, output};
 use crate::order::{Origin, Resource, Span};
-use crate::spin::SpinLock;
+use crate::sync::SpinLock;
 use crate::{Device, Error, ErrorKind, Result, fork};
 
 const SMALLEST: usize = 512;

@@ -5,11 +5,11 @@
 
 use std::ops::Deref;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use super::Resource;
 use crate::Device;
+use crate::sync::atomic::AtomicU64;
 
 /// How many [`Held`] there are of a resource. It is too wide to overflow.
 #[derive(Default)]
@@ -29,8 +29,8 @@ unsafe impl Sync for Held {}
 
 impl Held {
     #[inline]
-    pub fn new(device: &Device, mut resource: Box<Resource>) -> Self {
-        *resource.holders.0.get_mut() = 1;
+    pub fn new(device: &Device, resource: Box<Resource>) -> Self {
+        resource.holders.0.store(1, Relaxed);
         Self { device: device.clone(), resource: Box::leak(resource).into() }
     }
 

@@ -7,6 +7,8 @@
 mod access;
 mod capture_lock;
 mod held;
+#[cfg(all(test, loom))]
+mod model;
 mod resource;
 mod stamps;
 mod timeline;

@@ -7,7 +7,7 @@ use super::timeline::Awaited;
 use super::unwritten::Unwritten;
 use super::{Access, Mode, Place, Resource, Span, Timeline};
 use crate::poison::unattended;
-use crate::spin::{SpinGuard, SpinLock};
+use crate::sync::{SpinGuard, SpinLock};
 use crate::{ErrorKind, Result, fork};
 
 /// How many operations record an event at once, after the last that had to be waited for.
@@ -106,7 +106,10 @@ impl Stamps {
 
 /// One lock covers all stamps, so operations are stamped in one order and never wait for each other in a circle.
 /// It is held for nanoseconds, and never around a call to the driver.
+#[cfg(not(all(test, loom)))]
 static STAMP_LOCK: SpinLock<()> = SpinLock::new(());
+#[cfg(all(test, loom))]
+loom::lazy_static! { static ref STAMP_LOCK: SpinLock<()> = SpinLock::new(()); }
 
 /// The right to read and change the stamps of any resource.
 pub(super) struct AllStamps(#[allow(dead_code)] SpinGuard<'static, ()>);

@@ -1,17 +1,17 @@
 //! A stream's numbered operations, and waiting for one of them from the host or from another stream.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, Weak};
+use std::sync::{Arc, PoisonError, Weak, atomic};
 
 use hip_sys::{hipEvent_t, hipEventDisableTiming, hipStream_t, ihipEvent_t, ihipStream_t};
 
 use super::stamps::{self, AllStamps, Claim};
 use super::{Access, synchronize_device, unwritten};
-use crate::driver::{Context, Current, Raw, call, is_ready, lock, output};
+use crate::driver::{Context, Current, Raw, call, is_ready, output};
 use crate::poison::unattended;
-use crate::spin::wait_until;
+use crate::sync::atomic::AtomicU64;
+use crate::sync::{Mutex, RwLock, RwLockReadGuard, lock, wait_until};
 use crate::{Result, fork};
 
 /// How many of a stream's events are kept. An older operation is waited for through the oldest of them.
@@ -70,7 +70,7 @@ impl Drop for Publication<'_> {
 impl Timeline {
     /// `raw` must stay a stream of the context's device until [`Self::close`] returns true.
     pub fn new(context: Arc<Context>, raw: hipStream_t) -> Arc<Self> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        static NEXT_ID: atomic::AtomicU64 = atomic::AtomicU64::new(0);
         Arc::new(Self {
             context,
             raw: Raw(raw),
