@@ -1,12 +1,13 @@
 //! What a session asks of a compiler, whatever its vendor and language.
 
 use std::fmt::{Debug, Display};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use hip_headers::flags;
+use hip_headers::{Dialect, flags};
 use hip_object::Target;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::language::Language;
 use crate::places::Places;
@@ -42,7 +43,7 @@ pub(crate) struct Job<'a> {
     /// Its paths are relative to the package where they can be.
     pub options: Options,
     pub headers: Headers,
-    /// Where the bundled headers were unpacked.
+    /// Where the bundled headers are unpacked.
     pub shared: &'a Path,
     /// For this job's own files.
     pub scratch: &'a Path,
@@ -50,6 +51,27 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// Whether the source is HIP or CUDA, which its first file decides.
+    pub fn dialect(&self) -> Dialect {
+        let Some(file) = self.options.files.first() else { return Dialect::Hip };
+        Dialect::of(file, &String::from_utf8_lossy(&fs::read(self.places.absolute(file)).unwrap_or_default()))
+    }
+
+    /// Writes the build's macros to a header, to be included after the compiler's own. Gives its path, and the flags for
+    /// the macros that cannot wait so long.
+    pub fn late_defines(&self) -> Result<(PathBuf, Vec<String>)> {
+        let (mut text, mut early) = (String::new(), Vec::new());
+        for (name, value) in &self.options.defines {
+            match flags::definition(name, value) {
+                Some(line) => text += &line,
+                None => early.push(format!("-D{name}={value}")),
+            }
+        }
+        let path = self.scratch.join("defines.h");
+        fs::write(&path, text).map_err(Error::io(&path))?;
+        Ok((path, early))
+    }
+
     /// The folders that the build script gives to search for headers.
     pub fn include_folders(&self) -> Vec<PathBuf> {
         [self.options.includes.clone(), flags::include_folders(&self.options.flags)].concat()

@@ -1,7 +1,10 @@
 //! The HIP headers that come with this crate.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use hip_headers::Setup;
 
 use crate::error::{Error, Result};
 
@@ -12,20 +15,21 @@ pub enum Headers {
     /// ROCm's headers if they and the device libraries are installed, and otherwise the bundled ones.
     #[default]
     Auto,
-    /// The bundled ones on every machine. They compile faster, and hold only what kernels commonly use.
+    /// The bundled ones on every machine. They compile faster. CUDA source always gets them on AMD.
     Bundled,
 }
 
-/// The folders that [`unpack`] fills: HIP's headers, and what NVRTC gets for those of the C library.
-pub(crate) const HIP: &str = "include";
-pub(crate) const LIBC: &str = "libc";
-
-pub(crate) fn unpack(folder: &Path) -> Result<()> {
-    let hip = hip_headers::HIP.iter().map(|&(name, text)| (folder.join(HIP).join(name), text));
-    let libc = hip_headers::libc_names().map(|name| (folder.join(LIBC).join(name), hip_headers::NVRTC_LIBC));
-    for (path, text) in hip.chain(libc) {
-        let write = || path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text));
-        write().map_err(Error::io(&path))?;
+/// Writes the headers of `setup` to a folder of their own in `shared`, unless they are there, and gives that folder.
+pub(crate) fn unpack(setup: Setup, shared: &Path) -> Result<PathBuf> {
+    static WRITING: Mutex<()> = Mutex::new(());
+    let _lock = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
+    let folder = shared.join(format!("{:?}-{:?}", setup.compiler, setup.dialect).to_lowercase());
+    if !folder.exists() {
+        for (name, text) in setup.headers() {
+            let path = folder.join(name);
+            let write = || path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text));
+            write().map_err(Error::io(&path))?;
+        }
     }
-    Ok(())
+    Ok(folder)
 }

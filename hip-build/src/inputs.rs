@@ -1,6 +1,6 @@
 //! What a compilation depended on: the files that it read, and those whose absence mattered.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::places::Places;
@@ -14,8 +14,8 @@ pub(crate) struct Inputs {
     pub own: Hashes,
     /// The headers and libraries of this machine.
     pub installed: Hashes,
-    /// The hash of each bundled header that was read.
-    pub bundled: BTreeMap<String, String>,
+    /// The path and the hash of each bundled header that was read. One path has other texts for other compilers.
+    pub bundled: BTreeSet<(String, String)>,
     /// Whether there may be others, so that no result can be used again.
     pub is_incomplete: bool,
 }
@@ -69,7 +69,7 @@ impl Inputs {
             match (key, value.split_once(' ')) {
                 ("input", Some((hash, name))) => _ = hashes.insert(name.into(), Some(hash.into())),
                 ("absent", _) => _ = hashes.insert(value.into(), None),
-                ("bundled", Some((hash, name))) => _ = inputs.bundled.insert(name.into(), hash.into()),
+                ("bundled", Some((hash, name))) => _ = inputs.bundled.insert((name.into(), hash.into())),
                 ("inputs", _) => inputs.is_incomplete = true,
                 _ => {}
             }

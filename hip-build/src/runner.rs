@@ -7,6 +7,7 @@ use hip_headers::flags::INCLUDE_VARIABLES;
 use hip_object::{CodeObject, Target};
 use tempfile::TempDir;
 
+use crate::Build;
 use crate::cache::{Cache, Product};
 use crate::compiler::{Compiler, DebugInfo, Job};
 use crate::error::{Error, Result};
@@ -17,7 +18,6 @@ use crate::language::Language;
 use crate::places::Places;
 use crate::toolchain::Toolchain;
 use crate::tracker::Tracker;
-use crate::{Build, headers};
 
 /// The variables through which compilers take more flags, or another host compiler.
 const FLAG_VARIABLES: [&str; 4] = ["CCC_OVERRIDE_OPTIONS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"];
@@ -56,7 +56,6 @@ pub(crate) struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub fn new(build: &'a Build, host: &'a Host, places: &'a Places, tracker: &'a Tracker<'a>) -> Result<Self> {
         let scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
-        headers::unpack(scratch.path())?;
         Ok(Self {
             build,
             host,

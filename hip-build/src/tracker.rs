@@ -79,7 +79,8 @@ impl<'a> Tracker<'a> {
         for (path, &is_own) in &read {
             if let Ok(name) = path.strip_prefix(job.shared) {
                 let hash = self.hash(path).map_err(Error::io(path))?;
-                inputs.bundled.insert(name.to_string_lossy().replace('\\', "/"), hash);
+                let parts = Vec::from_iter(name.iter().skip(1).map(|part| part.to_string_lossy()));
+                inputs.bundled.insert((parts.join("/"), hash));
             } else {
                 let hashes = if is_own { &mut inputs.own } else { &mut inputs.installed };
                 hashes.insert(places.name(path), Some(self.hash_as_compiled(path)?));

@@ -34,6 +34,9 @@ mod generated {
 }
 
 pub mod compat;
+// Public for `hip` and `hip-build`, which name this crate's exact version. It is no part of the stable API.
+#[doc(hidden)]
+pub mod compile;
 pub mod env;
 mod extensions;
 mod library;

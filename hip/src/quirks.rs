@@ -28,6 +28,8 @@ pub(crate) struct Quirks {
     pub callbacks_miss_faults: bool,
     /// After a kernel's fault, calls on every GPU fail with it. The simulator spares the others.
     pub faults_reach_every_device: bool,
+    /// Two compilations at once corrupt LLVM's global options, since comgr has no lock.
+    pub compilations_race: bool,
 }
 
 impl Quirks {
@@ -46,6 +48,7 @@ impl Quirks {
             copy_engine_races: release == (6, 0),
             callbacks_miss_faults: release >= (7, 0),
             faults_reach_every_device: platform == Platform::Amd,
+            compilations_race: release < (6, 0),
         }
     }
 }

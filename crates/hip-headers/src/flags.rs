@@ -50,6 +50,20 @@ pub fn include_folders(flags: &[String]) -> Vec<PathBuf> {
     folders
 }
 
+/// Whether the macro configures a compiler's own headers, and so must be defined before them.
+///
+/// Users' other macros are defined after those headers, which use names such as `T` and `A` themselves.
+pub fn configures_headers(name: &str) -> bool {
+    ["_", "HIP_", "CUDA_", "NDEBUG"].iter().any(|start| name.starts_with(start))
+}
+
+/// `#define name value`, unless the value would then mean something else than after `-D`.
+pub fn definition(name: &str, value: &str) -> Option<String> {
+    let line = format!("#define {name} {value}");
+    let spills = line.contains(['\n', '\r']) || line.trim_end().ends_with('\\') || line.contains("/*");
+    (!spills && !configures_headers(name)).then(|| line + "\n")
+}
+
 /// The flags that keep clang of this major release from miscompiling code for AMD GPUs.
 ///
 /// LLVM 22's straight-line strength reduction takes `p + sext(c)` to be one element before `p + sext(!c)`, whatever `c`

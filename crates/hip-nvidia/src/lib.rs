@@ -34,6 +34,7 @@ mod table;
 mod tests;
 
 use hip_sys::{Library, LoadError, RtcTable, Table};
+pub use nvrtc::Nvrtc;
 
 /// Loads the CUDA driver, 11.4 or later, and gives the HIP calls that it can stand for. The others are empty.
 ///
@@ -60,14 +61,14 @@ pub fn table() -> Result<Table, LoadError> {
 /// `hiprtcGetCode` gives a cubin. `--offload-arch=sm_90`, `-ffast-math`, `-ffp-contract=off`, `-g` and `-O1` to
 /// `-O3` are translated; other options reach NVRTC as they are.
 pub fn rtc_table() -> Result<RtcTable, LoadError> {
-    Ok(nvrtc::load()?.table())
+    nvrtc::translating_table()
 }
 
 /// The NVRTC that [`rtc_table`] uses.
 ///
 /// If `HIP_NVRTC_PATH` names a file or a folder, nothing else is tried. Otherwise each release, from the newest that
-/// the driver can follow, is looked for in `CUDA_PATH`, `CUDA_HOME`, the system loader's search, `CONDA_PREFIX` and
-/// `/usr/local/cuda`.
+/// the driver can follow, is looked for in `CUDA_PATH`, `CUDA_HOME`, the system loader's search, `CONDA_PREFIX`,
+/// `/usr/local/cuda` and Python's packages.
 pub fn rtc_library() -> Result<&'static Library, LoadError> {
-    Ok(&nvrtc::load()?.library)
+    Ok(Nvrtc::find()?.library())
 }

@@ -1,92 +1,120 @@
 //! NVRTC as hipRTC. The two agree on signatures, and on status numbers up to `HIPRTC_ERROR_INTERNAL_ERROR`.
 
-use std::env;
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use hip_sys::{Library, LoadError, RtcTable, hiprtcProgram, hiprtcResult};
+use hip_sys::{Companion, Library, LoadError, MissingSymbol, RtcTable, function_table, hiprtcProgram, hiprtcResult};
 use once_cell::sync::OnceCell;
 
-use crate::cuda;
+const LIBRARY: Companion = Companion { name: "NVRTC", stem: "nvrtc", symbol: c"nvrtcCompileProgram" };
 
-/// NVRTC's releases, newest first, with the file of each.
-const RELEASES: [(c_int, &str); 3] = if cfg!(windows) {
-    [(13, "nvrtc64_130_0.dll"), (12, "nvrtc64_120_0.dll"), (11, "nvrtc64_112_0.dll")]
-} else {
-    [(13, "libnvrtc.so.13"), (12, "libnvrtc.so.12"), (11, "libnvrtc.so.11.2")]
-};
+/// CUDA's releases, newest first, with the version in the name of each one's file.
+const RELEASES: [(u32, &str); 3] =
+    if cfg!(windows) { [(13, "130_0"), (12, "120_0"), (11, "112_0")] } else { [(13, "13"), (12, "12"), (11, "11.2")] };
 
-pub struct Nvrtc {
-    pub library: Library,
-    /// NVRTC's functions under hipRTC's names, before any translation.
-    functions: RtcTable,
+function_table! {
+    /// What hipRTC has no call for.
+    struct Architectures;
+    pub fn nvrtcGetNumSupportedArchs(count: *mut c_int) -> c_int;
+    pub fn nvrtcGetSupportedArchs(capabilities: *mut c_int) -> c_int;
 }
 
-static NVRTC: OnceCell<Nvrtc> = OnceCell::new();
-
-pub fn load() -> Result<&'static Nvrtc, LoadError> {
-    NVRTC.get_or_try_init(|| {
-        let paths = candidates(|name| env::var_os(name).map(PathBuf::from), driver_major());
-        // SAFETY: the installation that the machine is set up with is trusted, as a linked library would be.
-        let library = unsafe { Library::open("NVRTC", c"nvrtcCompileProgram", paths)? };
-        // SAFETY: each of NVRTC's functions has the signature of the one that it stands for.
-        let functions = unsafe { RtcTable::load(|name| library.symbol(&nvrtc_name(name))) };
-        let nvrtc = Nvrtc { library, functions };
-        nvrtc.load_builtins();
-        Ok(nvrtc)
-    })
-}
-
-fn nvrtc_name(hiprtc: &CStr) -> CString {
-    CString::new(hiprtc.to_string_lossy().replace("hiprtc", "nvrtc").replace("GetCode", "GetCUBIN")).unwrap_or_default()
-}
-
-fn driver_major() -> Option<c_int> {
-    let mut version = 0;
-    // SAFETY: the pointer is to a local.
-    (unsafe { cuda::DRIVER.get()?.cuDriverGetVersion?(&mut version) } == cuda::CUDA_SUCCESS).then_some(version / 1000)
-}
-
-fn candidates(variable: impl Fn(&str) -> Option<PathBuf>, driver_major: Option<c_int>) -> Vec<PathBuf> {
-    let variable = |name| variable(name).filter(|value| !value.as_os_str().is_empty());
-    let folders = match variable("HIP_NVRTC_PATH") {
-        Some(folder) if folder.is_dir() => vec![folder],
-        Some(file) => return vec![file],
-        None => {
-            let inside = if cfg!(windows) { ["bin", r"bin\x64"] } else { ["lib64", "lib"] };
-            let named = ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(variable);
-            let usual = variable("CONDA_PREFIX").into_iter().chain(cfg!(unix).then(|| "/usr/local/cuda".into()));
-            let libraries = |root: PathBuf| inside.map(|folder| root.join(folder));
-            // The empty folder leaves a bare name, for the system's loader.
-            named.flat_map(libraries).chain([PathBuf::new()]).chain(usual.flat_map(libraries)).collect()
-        }
-    };
-    // A driver cannot load what a later major release compiles, so such a release is the last resort.
-    let mut releases = RELEASES;
-    releases.sort_by_key(|(major, _)| driver_major.is_some_and(|driver| *major > driver));
-    releases.iter().flat_map(|(_, name)| folders.iter().map(move |folder| folder.join(name))).collect()
-}
+/// NVIDIA's run-time compiler. It needs no driver and no GPU.
+#[derive(Clone, Debug)]
+pub struct Nvrtc(Library);
 
 impl Nvrtc {
+    /// Finds it as [`rtc_library`](crate::rtc_library) describes, once for the process.
+    pub fn find() -> Result<&'static Self, LoadError> {
+        static FOUND: OnceCell<Nvrtc> = OnceCell::new();
+        // SAFETY: the installation that the machine is set up with is trusted, as a linked library would be.
+        FOUND.get_or_try_init(|| unsafe { LIBRARY.of_cuda(&RELEASES) }.map(Self::new))
+    }
+
+    /// Opens the one in `file`.
+    ///
+    /// # Safety
+    /// It must be NVIDIA's library.
+    pub unsafe fn open(file: &Path) -> Result<Self, LoadError> {
+        // SAFETY: as the caller promises.
+        unsafe { Library::open(LIBRARY.name, LIBRARY.symbol, [file]) }.map(Self::new)
+    }
+
     /// NVRTC asks the system's loader for its built-in headers by a bare name, which misses those beside it.
-    fn load_builtins(&self) {
-        let (mut major, mut minor) = (0, 0);
-        // SAFETY: the pointers are to locals.
-        let _ = unsafe { self.functions.hiprtcVersion(&mut major, &mut minor) };
+    fn new(library: Library) -> Self {
+        let nvrtc = Self(library);
+        let (major, minor) = nvrtc.version();
         let name = match cfg!(windows) {
             true => format!("nvrtc-builtins64_{major}{minor}.dll"),
             false => format!("libnvrtc-builtins.so.{major}.{minor}"),
         };
-        let path = self.library.path().parent().unwrap_or(Path::new("")).join(name);
+        let path = nvrtc.0.path().with_file_name(name);
         // SAFETY: it is part of the same installation. If it is elsewhere, NVRTC finds it or says so in its log.
         let _ = unsafe { Library::open("NVRTC's built-in headers", c"getBuiltinHeader", [path]) };
+        nvrtc
     }
 
-    pub fn table(&self) -> RtcTable {
-        let mut table = self.functions.clone();
-        table.hiprtcCompileProgram = Some(hiprtcCompileProgram);
-        table
+    /// The library itself.
+    pub fn library(&self) -> &Library {
+        &self.0
     }
+
+    /// Its CUDA release, as major and minor.
+    pub fn version(&self) -> (c_int, c_int) {
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: the pointers are to locals.
+        let _ = unsafe { self.cubin_table().hiprtcVersion(&mut major, &mut minor) };
+        (major, minor)
+    }
+
+    /// The compute capabilities that it knows, each as ten times the major plus the minor. It needs NVRTC 11.2.
+    pub fn capabilities(&self) -> Result<Vec<u32>, MissingSymbol> {
+        let mut count = 0;
+        // SAFETY: the signatures are those of nvrtc.h, and the list has room for as many numbers as NVRTC counted.
+        unsafe {
+            let functions = Architectures::from_library(&self.0);
+            functions.nvrtcGetNumSupportedArchs(&mut count)?;
+            let mut capabilities = vec![0; count.unsigned_abs() as usize];
+            functions.nvrtcGetSupportedArchs(capabilities.as_mut_ptr())?;
+            Ok(capabilities.into_iter().map(c_int::unsigned_abs).collect())
+        }
+    }
+
+    /// Its functions under hipRTC's names, where `hiprtcGetCode` gives a cubin. They take NVRTC's own options.
+    pub fn cubin_table(&self) -> RtcTable {
+        self.table_for("GetCUBIN")
+    }
+
+    /// The same, where `hiprtcGetCode` gives PTX.
+    pub fn ptx_table(&self) -> RtcTable {
+        self.table_for("GetPTX")
+    }
+
+    fn table_for(&self, getter: &str) -> RtcTable {
+        let name = |hiprtc: &CStr| hiprtc.to_string_lossy().replace("hiprtc", "nvrtc").replace("GetCode", getter);
+        // SAFETY: each of NVRTC's functions has the signature of the one that it stands for.
+        unsafe { RtcTable::load(|hiprtc| self.0.symbol(&CString::new(name(hiprtc)).unwrap_or_default())) }
+    }
+
+    /// NVRTC's spelling of one of clang's options. Any other comes back as it is.
+    pub fn translate(option: &str) -> String {
+        match option {
+            "-ffast-math" => "--use_fast_math".into(),
+            "-ffp-contract=off" => "--fmad=false".into(),
+            "-g" => "--generate-line-info".into(),
+            "-O1" | "-O2" | "-O3" => "--dopt=on".into(),
+            _ => option
+                .strip_prefix("--offload-arch=")
+                .map_or(option.into(), |name| format!("--gpu-architecture={name}")),
+        }
+    }
+}
+
+/// The table of the NVRTC that [`Nvrtc::find`] gives, for clang's options.
+pub fn translating_table() -> Result<RtcTable, LoadError> {
+    let mut table = Nvrtc::find()?.cubin_table();
+    table.hiprtcCompileProgram = Some(hiprtcCompileProgram);
+    Ok(table)
 }
 
 unsafe extern "C" fn hiprtcCompileProgram(
@@ -94,30 +122,20 @@ unsafe extern "C" fn hiprtcCompileProgram(
     count: c_int,
     options: *const *const c_char,
 ) -> hiprtcResult {
-    let (Some(nvrtc), Ok(length)) = (NVRTC.get(), usize::try_from(count)) else {
+    let (Ok(nvrtc), Ok(length)) = (Nvrtc::find(), usize::try_from(count)) else {
         return hiprtcResult::HIPRTC_ERROR_INVALID_INPUT;
+    };
+    let translate = |option: &CStr| match option.to_str() {
+        Ok(text) => CString::new(Nvrtc::translate(text)).unwrap_or_default(),
+        Err(_) => option.into(),
     };
     // SAFETY: the caller gives `count` C strings.
     let options: Vec<_> = (0..length).map(|at| translate(unsafe { CStr::from_ptr(*options.add(at)) })).collect();
     let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
     // SAFETY: the caller gives a live program, and the options outlive the call.
-    match unsafe { nvrtc.functions.hiprtcCompileProgram(program, count, pointers.as_ptr()) } {
+    match unsafe { nvrtc.cubin_table().hiprtcCompileProgram(program, count, pointers.as_ptr()) } {
         Ok(code) if code.0 <= hiprtcResult::HIPRTC_ERROR_INTERNAL_ERROR.0 => code,
         _ => hiprtcResult::HIPRTC_ERROR_INTERNAL_ERROR,
-    }
-}
-
-/// NVRTC's spelling of one of clang's options.
-fn translate(option: &CStr) -> CString {
-    match option.to_bytes() {
-        b"-ffast-math" => c"--use_fast_math".into(),
-        b"-ffp-contract=off" => c"--fmad=false".into(),
-        b"-g" => c"--generate-line-info".into(),
-        b"-O1" | b"-O2" | b"-O3" => c"--dopt=on".into(),
-        bytes => match bytes.strip_prefix(b"--offload-arch=") {
-            Some(target) => CString::new([b"--gpu-architecture=", target].concat()).unwrap_or_default(),
-            None => option.into(),
-        },
     }
 }
 
@@ -125,30 +143,9 @@ fn translate(option: &CStr) -> CString {
 mod tests {
     use super::*;
 
-    fn with(settings: &[(&str, &str)], driver_major: Option<c_int>) -> Vec<PathBuf> {
-        candidates(|name| settings.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into()), driver_major)
-    }
-
-    #[test]
-    fn an_explicit_path_is_the_only_candidate() {
-        assert_eq!(
-            with(&[("HIP_NVRTC_PATH", "no such/nvrtc"), ("CUDA_PATH", "cuda")], None),
-            [Path::new("no such/nvrtc")]
-        );
-        assert_eq!(with(&[("HIP_NVRTC_PATH", "src")], None), RELEASES.map(|(_, name)| Path::new("src").join(name)));
-        assert_eq!(with(&[("HIP_NVRTC_PATH", "")], None), with(&[], None));
-    }
-
-    #[test]
-    fn a_release_newer_than_the_driver_comes_last() {
-        let paths = with(&[("CUDA_PATH", "cuda")], Some(12));
-        assert!(paths[0].starts_with("cuda") && paths[0].ends_with(RELEASES[1].1), "{paths:?}");
-        assert!(paths.last().unwrap().ends_with(RELEASES[0].1), "{paths:?}");
-    }
-
     #[test]
     fn options_are_translated_or_passed_on() {
-        assert_eq!(*translate(c"--offload-arch=sm_90a"), *c"--gpu-architecture=sm_90a");
-        assert_eq!(*translate(c"-DX=--offload-arch=1"), *c"-DX=--offload-arch=1");
+        assert_eq!(Nvrtc::translate("--offload-arch=sm_90a"), "--gpu-architecture=sm_90a");
+        assert_eq!(Nvrtc::translate("-DX=--offload-arch=1"), "-DX=--offload-arch=1");
     }
 }

@@ -6,13 +6,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use hip_headers::flags;
+use hip_headers::{Dialect, PRELUDE, Setup, flags};
 use hip_object::Target;
 
 use super::rocm::RocmHeaders;
 use super::{AmdCompiler, install, processor};
 use crate::compiler::{Compiler, DebugInfo, Job, Output};
-use crate::disk::numbers;
 use crate::error::{Error, Result, list};
 use crate::host::run;
 use crate::{Headers, headers, rule};
@@ -35,36 +34,34 @@ impl Compiler for AmdCompiler {
         self.headers(headers).and_then(|_| self.libraries(target).err())
     }
 
-    /// With the bundled headers, the device libraries are linked only if the kernels turn out to call them. Most do
-    /// not, and so build alike whichever libraries are installed.
     fn compile(&self, job: &Job) -> Result<Output> {
         let target = job.target;
-        let libraries = || self.libraries(target).map_err(|problem| Error::UnsupportedTarget { target, problem });
-        let mut linked = self.headers(job.headers).map(|_| libraries()).transpose()?;
-        let mut outcome = run(&mut self.command(job, linked));
-        let symbols = outcome.as_ref().err().map(|log| library_symbols(log)).unwrap_or_default();
-        if linked.is_none() && !symbols.is_empty() {
-            if self.rocm.libraries.is_empty() {
-                let searched = self.rocm.searched.iter().map(|folder| folder.display().to_string()).collect();
-                return Err(Error::NoDeviceLibraries { symbols, command: install::command(job.host), searched });
+        let dialect = job.dialect();
+        let rocm = self.headers(job.headers).filter(|_| dialect == Dialect::Hip);
+        let compiler = if rocm.is_some() { hip_headers::Compiler::ClangWithRocm } else { hip_headers::Compiler::Clang };
+        let mut attempt =
+            Attempt { setup: Setup::new(compiler, dialect), rocm, libraries: self.rocm.libraries_for(target) };
+
+        let mut outcome = run(&mut self.command(job, attempt)?);
+        // Libraries that do not suit this clang must not stop kernels that never call them.
+        let (Ok(log) | Err(log)) = &outcome;
+        let clash = (rocm.is_none() && attempt.libraries.is_some() && blames_libraries(log)).then(|| log.clone());
+        if clash.is_some() {
+            let without = run(&mut self.command(job, Attempt { libraries: None, ..attempt })?);
+            if without.is_ok() || outcome.is_err() {
+                (attempt.libraries, outcome) = (None, without);
             }
-            linked = Some(libraries()?);
-            outcome = run(&mut self.command(job, linked));
         }
-        let log = outcome.map_err(|mut log| {
-            if self.headers(job.headers).is_none() && log.contains("'hip/") && log.contains("file not found") {
-                log += "\nThe bundled headers are hip_runtime.h, hip_fp16.h and hip_bf16.h. Others need ROCm: set ROCM_PATH.";
-            }
-            if job.options.files.len() > 1 && log.contains("redefinition of") {
-                log += "\n`Build::compile` joins its files into one translation unit. `Build::compile_each` keeps them apart.";
-            }
-            Error::Compile { target, compiler: self.to_string(), log }
-        })?;
+        if let Some(setup) = outcome.as_ref().err().and_then(|log| attempt.setup.fallback(log)) {
+            attempt.setup = setup;
+            outcome = run(&mut self.command(job, attempt)?);
+        }
+        let log = outcome.map_err(|log| self.explain(job, attempt, log, clash))?;
 
         let [object, rule] = outputs(job);
         let rule = fs::read(&rule).map_err(Error::io(&rule))?;
         let mut inputs = rule::prerequisites(&String::from_utf8_lossy(&rule));
-        inputs.extend(linked.iter().flat_map(|folder| ["ocml.bc", "ockl.bc"].map(|name| folder.join(name))));
+        inputs.extend(attempt.libraries.iter().flat_map(|folder| ["ocml.bc", "ockl.bc"].map(|name| folder.join(name))));
         // Without its count, a warning reads the same for every target, and is shown once.
         let log: Vec<_> = log.lines().filter(|line| !line.contains(" generated when compiling for ")).collect();
         Ok(Output {
@@ -88,7 +85,30 @@ impl AmdCompiler {
         })
     }
 
-    fn command(&self, job: &Job, libraries: Option<&PathBuf>) -> Command {
+    /// `clash` is what clang said of device libraries that it could not use.
+    fn explain(&self, job: &Job, attempt: Attempt, mut log: String, clash: Option<String>) -> Error {
+        let target = job.target;
+        let symbols = library_symbols(&log);
+        if attempt.libraries.is_none() && !symbols.is_empty() {
+            if self.rocm.libraries.is_empty() {
+                let searched = self.rocm.searched.iter().map(|folder| folder.display().to_string()).collect();
+                return Error::NoDeviceLibraries { symbols, command: install::command(job.host), searched };
+            }
+            if let Err(problem) = self.libraries(target) {
+                return Error::UnsupportedTarget { target, problem };
+            }
+            log = clash.unwrap_or(log);
+        }
+        let is_joined = job.options.files.len() > 1 && log.contains("redefinition of");
+        let joined =
+            "`Build::compile` joins its files into one translation unit. `Build::compile_each` keeps them apart.";
+        for note in attempt.setup.explain(&log).into_iter().chain(is_joined.then_some(joined)) {
+            log = format!("{log}\n{note}");
+        }
+        Error::Compile { target, compiler: self.to_string(), log }
+    }
+
+    fn command(&self, job: &Job, Attempt { setup, rocm, libraries }: Attempt) -> Result<Command> {
         let Job { target, options, places, .. } = job;
         let mut command = job.host.command(self.path(), "amd");
         command.current_dir(&places.package);
@@ -111,19 +131,26 @@ impl AmdCompiler {
             command.arg(flag);
         }
 
-        command.arg("-D__HIP_PLATFORM_AMD__=1");
-        match self.headers(job.headers) {
-            Some(headers) => self.add_rocm_headers(&mut command, headers, job),
-            None => {
-                let folder = job.shared.join(headers::HIP);
-                command.args(["-nogpuinc", "-isystem"]).arg(&folder);
-                command.arg("-include").arg(folder.join("hip/detail/qualifiers.h"));
-            }
+        if setup.dialect == Dialect::Hip {
+            command.arg("-D__HIP_PLATFORM_AMD__=1");
         }
-        command.arg(libraries.map_or("-nogpulib".into(), |folder| joined("--hip-device-lib-path=", folder)));
-
+        match libraries {
+            Some(folder) => command.arg(joined("--hip-device-lib-path=", folder)),
+            None => command.args(["-nogpulib", "-DHIP_RS_NO_DEVICE_LIBRARIES"]),
+        };
+        let bundled = headers::unpack(setup, job.shared)?;
+        command.arg("-include").arg(bundled.join(PRELUDE));
+        command.args(setup.flags(options.flags.iter().map(String::as_str)));
         command.args(options.includes.iter().map(|folder| joined("-I", folder)));
-        command.args(options.define_flags()).args(&options.flags);
+        match rocm {
+            Some(headers) => {
+                add_rocm_headers(&mut command, headers);
+                let (header, early) = job.late_defines()?;
+                command.args(early).arg("-include").arg(header)
+            }
+            None => command.arg("-nogpuinc").args(options.define_flags()),
+        };
+        command.args(&options.flags).arg("-isystem").arg(bundled);
         if job.debug_info == DebugInfo::Types {
             command.args(["-g", "-fstandalone-debug"]);
         }
@@ -131,43 +158,38 @@ impl AmdCompiler {
         // -MD writes nothing when only the device is compiled.
         let [object, rule] = outputs(job);
         command
-            .args([
-                "-Xclang",
-                "-sys-header-deps",
-                "-Xclang",
-                "-MT",
-                "-Xclang",
-                "object",
-                "-Xclang",
-                "-dependency-file",
-                "-Xclang",
-            ])
-            .arg(rule);
+            .args(["-sys-header-deps", "-MT", "object", "-dependency-file"].iter().flat_map(|flag| ["-Xclang", flag]));
+        command.arg("-Xclang").arg(rule);
         command.arg("-o").arg(object);
         if let Some((last, earlier)) = options.files.split_last() {
             command.args(earlier.iter().flat_map(|file| ["-include".as_ref(), file.as_os_str()])).arg(last);
         }
-        command
+        Ok(command)
     }
+}
 
-    fn add_rocm_headers(&self, command: &mut Command, headers: &RocmHeaders, job: &Job) {
-        let [major, minor, patch] = headers.version;
-        // HIP_PATH would win over this flag, and older clangs refuse --hip-path for a distribution's layout.
-        command.arg(joined("--rocm-path=", &headers.prefix)).env_remove("HIP_PATH");
-        command.arg(format!("--hip-version={major}.{minor}.{patch}"));
-        // clang puts them last, where a distribution's older HIP in /usr/include would hide them.
-        // A folder with the C library in it must stay last.
-        if !headers.prefix.join("include/stdio.h").exists() {
-            command.arg("-isystem").arg(headers.prefix.join("include"));
-        }
-        // Headers before HIP 7 need a macro that clang 22 no longer defines.
-        if major < 7 && numbers(self.version()).first().is_some_and(|&clang| clang >= 22) {
-            let forced = job.options.flags.iter().any(|flag| flag == "-mwavefrontsize64");
-            let lanes = job.target.members().next().filter(|_| !forced).map_or(64, |chip| chip.wave_size());
-            command
-                .args(["__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"].map(|name| format!("-D{name}={lanes}")));
-        }
+/// The headers and libraries of one run.
+#[derive(Clone, Copy)]
+struct Attempt<'a> {
+    setup: Setup,
+    rocm: Option<&'a RocmHeaders>,
+    libraries: Option<&'a PathBuf>,
+}
+
+fn add_rocm_headers(command: &mut Command, headers: &RocmHeaders) {
+    let [major, minor, patch] = headers.version;
+    // HIP_PATH would win over this flag, and older clangs refuse --hip-path for a distribution's layout.
+    command.arg(joined("--rocm-path=", &headers.prefix)).env_remove("HIP_PATH");
+    command.arg(format!("--hip-version={major}.{minor}.{patch}"));
+    // clang puts them last, where a distribution's older HIP in /usr/include would hide them.
+    // A folder with the C library in it must stay last.
+    if !headers.prefix.join("include/stdio.h").exists() {
+        command.arg("-isystem").arg(headers.prefix.join("include"));
     }
+}
+
+fn blames_libraries(log: &str) -> bool {
+    log.contains(".bc'") || log.contains("ROCm device library")
 }
 
 fn outputs(job: &Job) -> [PathBuf; 2] {

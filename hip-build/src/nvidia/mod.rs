@@ -8,6 +8,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use hip_headers::flags::is_standard;
+use hip_headers::{Dialect, Setup};
 use hip_object::Target;
 
 use self::nvrtc::Nvrtc;
@@ -15,7 +17,7 @@ use crate::compiler::{Compiler, DebugInfo, Job, Output};
 use crate::error::{Error, Result};
 use crate::host::{Host, without_repeats};
 use crate::places::Places;
-use crate::{Build, Headers};
+use crate::{Build, Headers, headers};
 
 const DEBUG_FLAGS: [&str; 4] = ["-G", "--device-debug", "-lineinfo", "--generate-line-info"];
 
@@ -30,8 +32,9 @@ pub struct NvidiaCompiler {
 }
 
 impl NvidiaCompiler {
-    /// Finds the compiler that a build would use: the one that `CUDACXX` names, or else the first that works under
-    /// `CUDA_PATH`, `CUDA_HOME`, `CONDA_PREFIX`, on `PATH` and `LD_LIBRARY_PATH`, or where installers put them.
+    /// Finds the compiler that a build would use: the one that `CUDACXX` or `HIP_NVRTC_PATH` names, or else the first
+    /// that works under `CUDA_PATH`, `CUDA_HOME`, `CONDA_PREFIX`, on `PATH` and `LD_LIBRARY_PATH`, or
+    /// where installers put them.
     pub fn find() -> std::result::Result<Self, Error> {
         let host = Host::new(Default::default());
         Self::for_build(&host, &Places::new(&Build::new(), &host)?)
@@ -41,6 +44,12 @@ impl NvidiaCompiler {
         if let Some(path) = host.path_setting("CUDACXX") {
             let path = host.locate(&path, &places.package);
             return Self::probe(host, &path).map_err(|problem| Error::BadCompiler { path, origin: "CUDACXX", problem });
+        }
+        if let Some(path) = host.path_setting("HIP_NVRTC_PATH").map(|path| places.absolute(&path)) {
+            let folders = [path.clone()].into_iter().chain(within(host, &path));
+            let file = folders.flat_map(|folder| libraries(host, &folder)).next().unwrap_or(path.clone());
+            let origin = "HIP_NVRTC_PATH";
+            return Self::probe(host, &file).map_err(|problem| Error::BadCompiler { path, origin, problem });
         }
         let mut searched = Vec::new();
         for folder in folders(host) {
@@ -103,28 +112,60 @@ impl Compiler for NvidiaCompiler {
         // PTX holds its debug information as text, so the cubin for the same GPU describes it.
         let is_ptx = job.target.is_ptx() && job.debug_info != DebugInfo::Types;
         let architecture = job.target.to_string().replace("compute", if is_ptx { "compute" } else { "sm" });
-        let mut flags = vec![format!("-arch={architecture}"), "-D__HIP_PLATFORM_NVIDIA__=1".into()];
+        let compiler = if self.nvrtc.is_some() { hip_headers::Compiler::Nvrtc } else { hip_headers::Compiler::Nvcc };
+        let setup = Setup::new(compiler, job.dialect());
+        // nvcc has clang's `-O` and `-g`, and shares NVRTC's spelling of the rest.
+        let translated = |flag: &String| match self.nvrtc.is_some() || flag.starts_with("-f") {
+            true => hip_nvidia::Nvrtc::translate(flag),
+            false => flag.clone(),
+        };
+        let given = Vec::from_iter(job.options.flags.iter().map(translated));
+
+        let mut flags = vec![format!("-arch={architecture}")];
+        flags.extend((setup.dialect == Dialect::Hip).then(|| "-D__HIP_PLATFORM_NVIDIA__=1".into()));
+        flags.extend(setup.flags(given.iter().map(String::as_str)).into_iter().map(String::from));
         // Both complain of an option that is given twice.
-        if !job.options.flags.iter().any(|flag| hip_headers::flags::is_standard(flag)) {
-            flags.push("-std=c++17".into());
-        }
-        let has_own = job.options.flags.iter().any(|flag| DEBUG_FLAGS.contains(&flag.as_str()));
+        flags.extend((!given.iter().any(|flag| is_standard(flag))).then(|| "-std=c++17".into()));
         match job.debug_info {
-            DebugInfo::Lines if !has_own => flags.push("-lineinfo".into()),
+            DebugInfo::Lines if !given.iter().any(|flag| DEBUG_FLAGS.contains(&&**flag)) => {
+                flags.push("-lineinfo".into())
+            }
             DebugInfo::Types => flags.push("-G".into()),
             _ => {}
         }
+        let (defines, early) = job.late_defines()?;
+        flags.extend(early.into_iter().chain(given));
+        let run = Run { job, flags, bundled: headers::unpack(setup, job.shared)?, defines, is_ptx };
         let outcome = match &self.nvrtc {
-            Some(nvrtc) => nvrtc.compile(job, flags, is_ptx),
-            None => nvcc::compile(&self.path, job, flags, is_ptx),
+            Some(nvrtc) => nvrtc.compile(run),
+            None => nvcc::compile(&self.path, run),
         };
-        outcome.map_err(|log| Error::Compile { target: job.target, compiler: self.to_string(), log })
+        outcome.map_err(|log| {
+            let log = setup.explain(&log).map_or(log.clone(), |note| format!("{log}\n{note}"));
+            Error::Compile { target: job.target, compiler: self.to_string(), log }
+        })
     }
 }
 
-fn folders(host: &Host) -> Vec<PathBuf> {
+/// What nvcc and NVRTC are both given.
+struct Run<'a> {
+    job: &'a Job<'a>,
+    flags: Vec<String>,
+    /// The folder of the bundled headers.
+    bundled: PathBuf,
+    /// A header with the build's macros.
+    defines: PathBuf,
+    is_ptx: bool,
+}
+
+/// Where an installation keeps its programs and libraries.
+fn within(host: &Host, prefix: &Path) -> Vec<PathBuf> {
     let layouts: &[&str] = if host.windows { &["bin", "bin/x64", "bin/x86_64"] } else { &["bin", "lib64", "lib"] };
-    let within = |prefix: PathBuf| layouts.iter().flat_map(move |layout| host.disk.expand(&prefix, layout));
+    layouts.iter().flat_map(|layout| host.disk.expand(prefix, layout)).collect()
+}
+
+fn folders(host: &Host) -> Vec<PathBuf> {
+    let within = |prefix: PathBuf| within(host, &prefix);
     let named = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"].into_iter().filter_map(|name| host.path_setting(name));
     let mut folders: Vec<_> = named.flat_map(within).chain(host.search_path("PATH")).collect();
     if host.windows {
@@ -138,11 +179,11 @@ fn folders(host: &Host) -> Vec<PathBuf> {
 }
 
 fn candidates(host: &Host, folder: &Path) -> Vec<PathBuf> {
-    [
-        host.programs(folder, "nvcc"),
-        host.disk.expand(folder, if host.windows { "nvrtc64_#.dll" } else { "libnvrtc.so.#" }),
-    ]
-    .concat()
+    [host.programs(folder, "nvcc"), libraries(host, folder)].concat()
+}
+
+fn libraries(host: &Host, folder: &Path) -> Vec<PathBuf> {
+    host.disk.expand(folder, if host.windows { "nvrtc64_#.dll" } else { "libnvrtc.so.#" })
 }
 
 #[cfg(test)]

@@ -2,10 +2,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use hip_headers::PRELUDE;
+
+use super::Run;
 use crate::compiler::{Job, Output};
 use crate::disk::numbers;
 use crate::host::{Host, run};
-use crate::{headers, rule};
+use crate::rule;
 
 /// Its version and the compute capabilities that it knows.
 pub(super) fn probe(host: &Host, nvcc: &Path) -> Result<(String, BTreeSet<u32>), String> {
@@ -16,7 +19,7 @@ pub(super) fn probe(host: &Host, nvcc: &Path) -> Result<(String, BTreeSet<u32>),
 }
 
 /// An error is the log.
-pub(super) fn compile(nvcc: &Path, job: &Job, flags: Vec<String>, is_ptx: bool) -> Result<Output, String> {
+pub(super) fn compile(nvcc: &Path, Run { job, flags, bundled, defines, is_ptx }: Run) -> Result<Output, String> {
     let Job { options, scratch, .. } = job;
     // nvcc splits its arguments at commas and hands them to a shell. So macros go in a file, and such paths are refused.
     let is_risky = |path: &&std::path::PathBuf| path.to_string_lossy().contains([',', '$', '`', '"']);
@@ -26,22 +29,25 @@ pub(super) fn compile(nvcc: &Path, job: &Job, flags: Vec<String>, is_ptx: bool) 
             path.display()
         ));
     }
-    let (defines, object) = (scratch.join("defines.h"), scratch.join("object"));
-    let text: String = options.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    fs::write(&defines, text).map_err(|error| format!("{}: {error}", defines.display()))?;
+    if let Some(flag) =
+        flags.iter().find(|flag| flag.starts_with("-D") && flag.contains(['$', '`']) && !options.flags.contains(flag))
+    {
+        return Err(format!("nvcc cannot take {flag}: it holds `$` or a backtick"));
+    }
+    let object = scratch.join("object");
 
     let mut command = job.host.command(nvcc, "nvidia");
     command.current_dir(&job.places.package).args(["-x", "cu", if is_ptx { "-ptx" } else { "-cubin" }]).args(flags);
-    for folder in options.includes.iter().chain([&job.shared.join(headers::HIP)]) {
+    for folder in options.includes.iter().chain([&bundled]) {
         command.arg("-I").arg(folder);
     }
     let (last, earlier) = options.files.split_last().ok_or("there is no source")?;
-    for file in [&defines].into_iter().chain(earlier) {
+    for file in [&bundled.join(PRELUDE), &defines].into_iter().chain(earlier) {
         command.arg("-include").arg(file);
     }
     let rule = scratch.join("object.d");
     command.args(["-MD", "-MT", "object", "-MF"]).arg(&rule);
-    let log = run(command.args(&options.flags).arg("-o").arg(&object).arg(last))?;
+    let log = run(command.arg("-o").arg(&object).arg(last))?;
     let read = |path: &Path| fs::read(path).map_err(|error| format!("{}: {error}", path.display()));
     let inputs = rule::prerequisites(&String::from_utf8_lossy(&read(&rule)?));
     Ok(Output { bytes: read(&object)?, inputs, log, has_unlisted_inputs: false })

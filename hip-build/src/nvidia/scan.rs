@@ -16,6 +16,7 @@ pub(super) fn inputs(options: &Options, package: &Path, bundled: &Path) -> (Inpu
     let folders = options.includes.iter().map(PathBuf::as_path).chain(operands.clone().map(Path::new));
     let folders = Vec::from_iter(folders.map(|folder| package.join(folder)).chain([package.into(), bundled.into()]));
     let mut scan = Scan::new(&folders, BTreeSet::new());
+    scan.add_file(bundled, hip_headers::PRELUDE.as_ref());
     options.files.iter().for_each(|file| scan.add_file(package, file.as_os_str()));
     operands.for_each(|name| scan.add_name(name, None));
 

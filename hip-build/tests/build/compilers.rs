@@ -43,6 +43,17 @@ fn nvrtc_builds_ordinary_source() {
 }
 
 #[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_has_the_variable_and_the_flags_that_it_has_at_run_time() {
+    let package = Package::new(&FILL.replace("float", "T"));
+    for path in ["nvrtc/nvidia/cu13", "nvrtc/nvidia/cu13/lib/libnvrtc.so.13"] {
+        let mut build = package.build();
+        build.env("CUDACXX", "").env("HIP_NVRTC_PATH", tool(path)).env("PROFILE", "debug");
+        assert_eq!(built(build.define("T", "float").flags(["-ffast-math", "-O2", "-g"]).targets("sm_90")).len(), 1);
+    }
+}
+
+#[test]
 #[ignore = "needs nvcc"]
 fn nvcc_builds_ordinary_source() {
     assert_builds_ordinary_source(with_nvcc(&mut ordinary().build_without_compiler()), "sm_90a compute_75");
@@ -83,7 +94,11 @@ fn device_libraries_are_linked_when_needed_and_never_left_undefined() {
 
     package.write("kernels/k.hip", FILL);
     let without = package.build().targets("gfx8 gfx1250").objects().unwrap();
-    assert_eq!(too_old().targets("gfx1250").objects().unwrap(), without);
+    assert_eq!(too_old().targets("gfx1250").objects().unwrap()[1], without[1]);
+    for entry in fs::read_dir(&libraries).unwrap() {
+        package.write(&format!("unreadable/{}", entry.unwrap().file_name().display()), "BC\u{c0} of a later LLVM");
+    }
+    assert_eq!(package.build().device_libraries("unreadable").targets("gfx8").objects().unwrap()[0], without[0]);
 }
 
 #[test]
@@ -204,6 +219,6 @@ fn the_compilers_words_reach_the_user_once() {
     let report = package.build().targets("gfx8 gfx1030").try_compile("k").unwrap();
     assert_eq!(report.warnings.iter().filter(|line| line.contains("k.hip:1:2: warning: mind the gap")).count(), 1);
 
-    package.write("kernels/k.hip", "#include <hip/hip_cooperative_groups.h>");
-    assert_fails(&package.build(), &["gfx8", "clang 22.", "kernels/k.hip:1:10", "Others need ROCm"]);
+    package.write("kernels/k.hip", "#include <hip/hip_gl_interop.h>");
+    assert_fails(&package.build(), &["gfx8", "clang 22.", "kernels/k.hip:1:10", "ROCM_PATH"]);
 }

@@ -2,26 +2,31 @@
 //!
 //! There is no lock and no index. A file appears whole, by a rename, and is believed only if its checksum holds.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use etcetera::BaseStrategy;
+use hip_sys::env;
 use sha2::{Digest, Sha256};
+
+use super::privacy;
 
 pub type Key = [u8; 32];
 
 /// How an entry starts. The number is the version of its layout, and of what goes into a key.
 const MAGIC: &[u8] = b"hip-rtc 1\n";
 const EXTENSION: &str = "hiprtc";
+const USUAL_FOLDER: &str = "hip-rs/rtc";
 
 /// A folder of compiled programs, which any number of threads and processes may share.
 ///
 /// An entry is found again only for the same source, headers, included files, options, target and compiler. Past the
 /// limit, those used longest ago are removed. A damaged entry is compiled again, and a folder that cannot be written
-/// costs only time. What the folder holds is run, so other users must not be able to write to it.
+/// costs only time. What the folder holds is run, so on Linux a folder or an entry that other users can write to is
+/// not used.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cache {
     folder: PathBuf,
@@ -34,23 +39,18 @@ impl Cache {
         Self { folder: folder.into(), limit: 1 << 30 }
     }
 
-    /// The cache in the folder that `HIP_RTC_CACHE` names, or none if that says `off` or `0`. If it is not set, the
+    /// The cache in the folder that `HIP_RTC_CACHE` names, or none if that says `off`, `0` or `none`. By default, the
     /// folder is `hip-rs/rtc` in `XDG_CACHE_HOME`, `~/.cache` or, on Windows, `LOCALAPPDATA`.
     pub fn from_env() -> Option<Self> {
-        Self::from_variables(|name| std::env::var_os(name))
+        Self::from_setting(env::var("HIP_RTC_CACHE"))
     }
 
-    fn from_variables(variable: impl Fn(&str) -> Option<OsString>) -> Option<Self> {
-        let path = |name| variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        if let Some(folder) = path("HIP_RTC_CACHE") {
-            let word = folder.to_string_lossy().trim().to_lowercase();
-            return (!["off", "0", "false", "no"].contains(&&*word)).then(|| Self::new(folder));
+    fn from_setting(setting: Option<env::Value>) -> Option<Self> {
+        match setting.map(|value| (value.switch(), value)) {
+            Some((Some(false), _)) => None,
+            Some((None, folder)) => Some(Self::new(folder.path())),
+            _ => Some(Self::new(etcetera::choose_base_strategy().ok()?.cache_dir().join(USUAL_FOLDER))),
         }
-        let caches = match cfg!(windows) {
-            true => path("LOCALAPPDATA")?,
-            false => path("XDG_CACHE_HOME").or_else(|| Some(path("HOME")?.join(".cache")))?,
-        };
-        Some(Self::new(caches.join("hip-rs").join("rtc")))
     }
 
     /// Sets how many bytes the entries may take together.
@@ -71,7 +71,12 @@ impl Cache {
 
     pub(super) fn get(&self, key: &Key) -> Option<Vec<u8>> {
         let (path, mut bytes) = (self.path(key), Vec::new());
-        File::open(&path).ok()?.take(self.limit).read_to_end(&mut bytes).ok()?;
+        let file = File::open(&path).ok()?;
+        if let Err(error) = privacy::check(self.folder.metadata()).and_then(|()| privacy::check(file.metadata())) {
+            log::warn!("{} is not used: {error}", path.display());
+            return None;
+        }
+        file.take(self.limit).read_to_end(&mut bytes).ok()?;
         let parts = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk);
         let Some((_, contents)) = parts.filter(|(sum, contents)| **sum == checksum(key, contents)) else {
             log::warn!("{} is damaged or of another version, and will be replaced", path.display());
@@ -92,10 +97,15 @@ impl Cache {
     }
 
     fn write(&self, path: &Path, entry: &[u8]) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
+        privacy::create_folder(&self.folder)?;
+        if self.folder.ends_with(USUAL_FOLDER) {
+            privacy::restrict(&self.folder)?;
+        }
+        privacy::check(self.folder.metadata())?;
         // Named like an entry, so that one left by a killed process is trimmed in its turn.
         let draft = path.with_extension(format!("{:x}.{EXTENSION}", RandomState::new().hash_one(path)));
-        fs::write(&draft, entry).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+        let written = privacy::create_file(&draft)?.write_all(entry);
+        written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
     }
 
     fn trim(&self) -> io::Result<()> {
@@ -128,7 +138,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::rtc::job::Output;
+    use crate::rtc::job::{Entry, Output};
 
     #[test]
     fn an_entry_of_version_1_opens() {
@@ -205,11 +215,37 @@ mod tests {
 
     #[test]
     fn the_variable_moves_the_cache_or_turns_it_off() {
-        let with = |value: &str| {
-            Cache::from_variables(|name| Some(if name == "HIP_RTC_CACHE" { value } else { "base" }.into()))
-        };
-        assert_eq!(with("my cache"), Some(Cache::new("my cache")));
-        assert_eq!(with(""), Some(Cache::new("base/hip-rs/rtc")));
-        assert_eq!([with("0"), with("OFF ")], [None, None]);
+        let with = |value: &str| Cache::from_setting(env::Value::new(value));
+        assert_eq!(with("\"my cache\""), Some(Cache::new("my cache")));
+        assert_eq!(with("~/c"), Some(Cache::new(std::env::home_dir().unwrap().join("c"))));
+        assert!(with("").unwrap().folder().ends_with("hip-rs/rtc"));
+        assert_eq!([with("1"), with("On")], [with(""), with("")]);
+        assert_eq!(["0", "OFF ", "\"off\"", "none"].map(with), [None, None, None, None]);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_cache_is_private_and_one_that_others_can_write_to_is_not_used() {
+        use std::os::unix::fs::PermissionsExt;
+
+        let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+        let set_mode = |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::new(root.path().join("mine"));
+        let entry = cache.path(&[0; 32]);
+        cache.put(&[0; 32], b"code");
+        assert_eq!([mode(cache.folder()), mode(&entry)], [0o700, 0o600]);
+        for (path, open, closed) in [(&*entry, 0o606, 0o644), (cache.folder(), 0o707, 0o755)] {
+            set_mode(path, open);
+            assert_eq!(cache.get(&[0; 32]), None);
+            set_mode(path, closed);
+            assert!(cache.get(&[0; 32]).is_some());
+        }
+
+        let usual = Cache::new(root.path().join(USUAL_FOLDER));
+        fs::create_dir_all(usual.folder()).unwrap();
+        set_mode(usual.folder(), 0o777);
+        usual.put(&[0; 32], b"code");
+        assert!(usual.get(&[0; 32]).is_some());
     }
 }

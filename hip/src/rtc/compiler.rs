@@ -1,27 +1,35 @@
 //! hipRTC and NVRTC, behind the one table.
 
-use std::ffi::{CStr, CString, c_char, c_int};
-use std::iter;
-use std::path::Path;
-use std::ptr::{null, null_mut};
-
+use hip_headers::flags;
 use hip_object::{Processor, Target};
 use hip_sys::compat::Version;
-use hip_sys::{Library, RtcTable, hiprtcProgram, hiprtcResult};
+use hip_sys::compile::{Failure, Output, Request, on_a_large_stack};
+use hip_sys::{Library, RtcTable};
 use once_cell::sync::OnceCell;
+use sha2::{Digest, Sha256};
 
 use super::comgr::Comgr;
-use super::job::{Job, Output};
-use super::turns::Turns;
-use crate::{Error, ErrorKind, Result};
+use super::installation::Installation;
+use super::lock::CompileLock;
+use crate::quirks::Quirks;
+use crate::{Error, ErrorKind, Platform, Result};
 
 pub struct Compiler {
     table: RtcTable,
     /// What to call it in a message.
     name: String,
     identity: String,
-    comgr: Option<Comgr>,
-    turns: Option<Turns>,
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    installation: Installation,
+    amd: Option<Amd>,
+}
+
+struct Amd {
+    runtime: &'static Library,
+    version: Version,
+    comgr: Comgr,
+    lock: OnceCell<CompileLock>,
+    workarounds: OnceCell<&'static [&'static str]>,
 }
 
 impl Compiler {
@@ -49,22 +57,28 @@ impl Compiler {
         let version = Version::from_raw(version);
         let comgr = Comgr::of(&rtc, runtime, version).map_err(missing)?;
         let name = format!("hipRTC {}.{}", version.major, version.minor);
-        let identity = format!("{version} {} {}", fingerprint(rtc.path()), fingerprint(comgr.path()));
-        let turns = (version.major < 6).then(|| Turns::after_the_runtimes_own(&runtime.table()));
-        Ok(Self { table: rtc.rtc_table(), name, identity, comgr: Some(comgr), turns })
+        let installation = Installation::Hiprtc([runtime.path(), rtc.path(), comgr.path()].map(Into::into));
+        let amd = Amd { runtime, version, comgr, lock: OnceCell::new(), workarounds: OnceCell::new() };
+        Ok(Self::new(rtc.rtc_table(), name, installation, Some(amd)))
     }
 
     #[cfg(feature = "nvidia")]
     fn nvrtc() -> Result<Self> {
         let missing = |error| Error::from(error).about("compiling at run time needs NVRTC, from the CUDA toolkit");
-        let table = hip_nvidia::rtc_table().map_err(missing)?;
-        let identity = fingerprint(hip_nvidia::rtc_library().map_err(missing)?.path());
-        Ok(Self { table, name: "NVRTC".into(), identity, comgr: None, turns: None })
+        let nvrtc = hip_nvidia::Nvrtc::find().map_err(missing)?;
+        Ok(Self::new(nvrtc.cubin_table(), "NVRTC".into(), Installation::Nvrtc([nvrtc.library().path().into()]), None))
     }
 
     #[cfg(not(feature = "nvidia"))]
     fn nvrtc() -> Result<Self> {
         Err(unsupported("compiling for NVIDIA needs the `nvidia` feature of the hip crate".into()))
+    }
+
+    fn new(table: RtcTable, name: String, installation: Installation, amd: Option<Amd>) -> Self {
+        // A second attempt uses other bundled headers than the first, whose own are in the key.
+        let headers = hip_headers::HIP.iter().fold(Sha256::new(), |hash, (_, text)| hash.chain_update(text));
+        let identity = format!("{name} {}{:?}", installation.fingerprint(), &headers.finalize()[..]);
+        Self { table, name, identity, installation, amd }
     }
 
     /// Text that changes when the compiler does.
@@ -75,91 +89,67 @@ impl Compiler {
     /// The target to name to the compiler, to get code that runs on `target`.
     pub fn accept(&self, target: Target) -> Result<Target> {
         // NVRTC refuses an unknown target by itself.
-        let Some(comgr) = &self.comgr else { return Ok(target) };
+        let Some(Amd { comgr, .. }) = &self.amd else { return Ok(target) };
         stand_ins(target).find(|&candidate| comgr.accepts(candidate) == Some(true)).ok_or_else(|| {
-            let (name, chips) = (&self.name, comgr.chips().unwrap_or_default().join(", "));
+            let (name, chips) = (&self.name, comgr.chips().join(", "));
             unsupported(format!("{name} cannot compile for {target}. It knows {chips}"))
         })
     }
 
-    /// Compiles a job whose first option names an [accepted](Self::accept) target.
-    pub fn run(&self, job: &Job) -> Result<Output> {
-        let source = Strings::new("the source or its name", [&job.source, &job.name])?;
-        let texts = Strings::new("a header", job.headers().into_values())?;
-        let paths = Strings::new("a header's path", job.headers().into_keys())?;
-        let options = Strings::new("an option", &job.options)?;
-        let names = &job.name_expressions;
-        let expressions = Strings::new("a name expression", names)?;
-        // To hipRTC `&k` and `k` are one name, which it cannot be given twice.
-        let is_repeat =
-            |text: &str| self.comgr.is_some() && names.iter().any(|name| text.strip_prefix('&') == Some(name));
-
-        let _turn = self.turns.as_ref().map(Turns::take);
-        let table = &self.table;
-        let mut handle = null_mut();
-        // SAFETY: all are C strings, none of them empty, and there are as many paths as headers.
-        self.check("hiprtcCreateProgram", unsafe {
-            let (text, name) = (source.pointers[0], source.pointers[1]);
-            table.hiprtcCreateProgram(&mut handle, text, name, texts.count, texts.as_ptr(), paths.as_ptr())?
-        })?;
-        let program = Handle { table, handle };
-
-        // SAFETY: the program is live, the strings outlive it, and each buffer has the size that was reported.
-        unsafe {
-            for (_, &expression) in iter::zip(names, &expressions.pointers).filter(|(text, _)| !is_repeat(text)) {
-                self.check("hiprtcAddNameExpression", table.hiprtcAddNameExpression(program.handle, expression)?)?;
-            }
-            let status = table.hiprtcCompileProgram(handle, options.count, options.as_ptr())?;
-
-            let mut size = 0;
-            self.check("hiprtcGetProgramLogSize", table.hiprtcGetProgramLogSize(handle, &mut size)?)?;
-            // hipRTC does not count the NUL, and NVRTC does.
-            let mut log = vec![0u8; size + 1];
-            self.check("hiprtcGetProgramLog", table.hiprtcGetProgramLog(handle, log.as_mut_ptr().cast())?)?;
-            let log = String::from_utf8_lossy(&log).replace('\0', "").trim_end().to_owned();
-            let failed = |why: &str| {
-                let message = format!("{} could not compile {} ({why})\n{log}", self.name, job.name);
-                Error::new(ErrorKind::Compilation, message.trim_end())
-            };
-            if status != hiprtcResult::HIPRTC_SUCCESS {
-                return Err(failed(&self.describe(status)));
-            }
-
-            size = 0;
-            table.hiprtcGetCodeSize(handle, &mut size)?;
-            if size == 0 {
-                return Err(failed("its options leave no loadable code"));
-            }
-            let mut code = vec![0u8; size];
-            self.check("hiprtcGetCode", table.hiprtcGetCode(handle, code.as_mut_ptr().cast())?)?;
-
-            let mut lowered_names = Vec::new();
-            for (text, &expression) in iter::zip(names, &expressions.pointers) {
-                let mut name = null();
-                let status = table.hiprtcGetLoweredName(handle, expression, &mut name)?;
-                if status != hiprtcResult::HIPRTC_SUCCESS || name.is_null() {
-                    return Err(failed(&format!("the name expression `{text}` has no symbol")));
-                }
-                lowered_names.push(CStr::from_ptr(name).to_string_lossy().into_owned());
-            }
-            Ok(Output { code, log, lowered_names })
+    /// Compiles a request whose first option names an [accepted](Self::accept) target. The outer error is the system's.
+    pub fn run(&self, mut request: Request) -> Result<Result<Output, Failure>> {
+        request.check().map_err(Error::invalid)?;
+        if let Some(amd) = &self.amd {
+            let workarounds = amd.workarounds.get_or_try_init(|| self.find_workarounds(amd, &request.options[0]))?;
+            request.options.extend(workarounds.iter().map(|flag| flag.to_string()));
+            // To hipRTC `&k` and `k` are one name, which it cannot be given twice.
+            let names = &request.names_to_lower;
+            request.name_expressions.retain(|text| !names.iter().any(|name| text.strip_prefix('&') == Some(name)));
+        } else {
+            #[cfg(feature = "nvidia")]
+            request.options.iter_mut().for_each(|option| *option = hip_nvidia::Nvrtc::translate(option));
         }
+        self.run_as_it_is(&request)
     }
 
-    fn check(&self, call: &str, status: hiprtcResult) -> Result<()> {
-        match status {
-            hiprtcResult::HIPRTC_SUCCESS => Ok(()),
-            _ => Err(Error::new(ErrorKind::Compilation, format!("{call} failed: {}", self.describe(status)))),
+    /// Nothing but a compilation tells which clang is inside hipRTC. Those of HIP 6 and older are sound.
+    fn find_workarounds(&self, amd: &Amd, target: &str) -> Result<&'static [&'static str]> {
+        if amd.version.major < 7 {
+            return Ok(&[]);
         }
+        let source =
+            "#define TEXT(x) #x\n#define VALUE(x) TEXT(x)\nstatic_assert(false, \"clang=\" VALUE(__clang_major__));\n";
+        let request = Request {
+            name: "version.hip".into(),
+            source: source.into(),
+            options: vec![target.into()],
+            ..Request::default()
+        };
+        let log = self.run_as_it_is(&request)?.err().map(|failure| failure.log).unwrap_or_default();
+        let number = |rest: &str| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+        let major = log.split("clang=").skip(1).find_map(number);
+        let unknown = || Error::new(ErrorKind::Compilation, format!("{} cannot compile anything\n{log}", self.name));
+        major.map(flags::workarounds).ok_or_else(unknown)
     }
 
-    fn describe(&self, status: hiprtcResult) -> String {
-        // SAFETY: the call gives null or a static string.
-        match unsafe { self.table.hiprtcGetErrorString(status) } {
-            // SAFETY: likewise.
-            Ok(text) if !text.is_null() => unsafe { CStr::from_ptr(text) }.to_string_lossy().into(),
-            _ => format!("error {}", status.0),
+    fn run_as_it_is(&self, request: &Request) -> Result<Result<Output, Failure>> {
+        #[cfg(target_os = "linux")]
+        if hip_sys::env::var("HIP_RTC_IN_PROCESS").is_none_or(|value| value.switch() == Some(false))
+            && let Some(outcome) = super::child::run(&self.installation, request)
+        {
+            return Ok(outcome);
         }
+        let racy = self.amd.as_ref().filter(|amd| Quirks::new(Platform::Amd, amd.version).compilations_race);
+        let _guard = racy.map(|amd| amd.lock.get_or_init(|| CompileLock::new(&amd.runtime.table())).lock());
+        // SAFETY: the target was accepted, no text is empty, and only `unsafe` code can give options that reach LLVM.
+        let outcome = on_a_large_stack(|| unsafe { request.run(&self.table) });
+        outcome.map_err(|error| Error::from_cause(ErrorKind::Io, error).about("no thread for the compiler"))
+    }
+
+    /// The error for a failure to compile the file `name`, with a `note` on its cause.
+    pub fn error(&self, name: &str, Failure { why, log }: Failure, note: Option<&str>) -> Error {
+        let message = format!("{} could not compile {name} ({why})\n{log}\n{}", self.name, note.unwrap_or_default());
+        Error::new(ErrorKind::Compilation, message.trim_end())
     }
 }
 
@@ -171,45 +161,6 @@ fn stand_ins(target: Target) -> impl Iterator<Item = Target> {
 
 fn unsupported(why: String) -> Error {
     Error::new(ErrorKind::Unsupported, why)
-}
-
-/// Version numbers do not tell two builds apart: hipRTC's has been 9.0 for years.
-fn fingerprint(library: &Path) -> String {
-    let facts = library.metadata().ok().map(|file| (file.len(), file.modified().ok()));
-    format!("{:?} {facts:?}", library.canonicalize().as_deref().unwrap_or(library))
-}
-
-struct Handle<'a> {
-    table: &'a RtcTable,
-    handle: hiprtcProgram,
-}
-
-impl Drop for Handle<'_> {
-    fn drop(&mut self) {
-        // SAFETY: the program is ours, and is not used again.
-        let _ = unsafe { self.table.hiprtcDestroyProgram(&mut self.handle) };
-    }
-}
-
-/// An array of C strings.
-struct Strings {
-    _owned: Vec<CString>,
-    pointers: Vec<*const c_char>,
-    count: c_int,
-}
-
-impl Strings {
-    fn new<'a>(what: &str, texts: impl IntoIterator<Item = &'a String>) -> Result<Self> {
-        let owned: Result<Vec<_>, _> = texts.into_iter().map(|text| CString::new(text.as_str())).collect();
-        let owned =
-            owned.map_err(|error| Error::invalid(format!("{what} has a NUL at byte {}", error.nul_position())))?;
-        let count = owned.len().try_into().map_err(|_| Error::invalid(format!("{what} is given too many times")))?;
-        Ok(Self { pointers: owned.iter().map(|text| text.as_ptr()).collect(), _owned: owned, count })
-    }
-
-    fn as_ptr(&self) -> *const *const c_char {
-        self.pointers.as_ptr()
-    }
 }
 
 #[cfg(test)]

@@ -3,40 +3,33 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hip_headers::includes;
+use hip_headers::{Compiler, Dialect, PRELUDE, Setup, includes};
 
 use crate::{Error, Result};
 
 /// Texts by their paths.
 pub type Headers = BTreeMap<String, String>;
 
-const RUNTIME: &str = "hip/hip_runtime.h";
-const HALF: &str = "hip/hip_fp16.h";
+/// The program's macros, which are defined after the compiler's own headers.
+pub const DEFINES: &str = "hip/detail/program_defines.h";
 
-/// What hipRTC gets for a header of the C library. Before HIP 7 the system's clash with its built-in types.
-const HIPRTC_LIBC: &str = "#if HIP_VERSION_MAJOR >= 7 && __has_include_next(<NAME>)\n#include_next <NAME>\n#endif\n";
-
-/// The options that include what hipRTC has built in.
-pub fn preinclude(nvidia: bool) -> Vec<String> {
-    match nvidia {
-        true => vec![format!("--pre-include={RUNTIME}"), format!("--pre-include={HALF}")],
-        false => vec!["-include".into(), RUNTIME.into()],
+/// The options that include what every source gets, and then the program's macros.
+pub fn preinclude(setup: Setup) -> Vec<String> {
+    match setup.compiler {
+        Compiler::Nvrtc => {
+            // hipRTC has this one built in.
+            let half = (setup.dialect == Dialect::Hip).then_some("hip/hip_fp16.h");
+            [PRELUDE].into_iter().chain(half).chain([DEFINES]).map(|path| format!("--pre-include={path}")).collect()
+        }
+        _ => ["-include", PRELUDE, "-include", DEFINES].map(String::from).into(),
     }
 }
 
-/// Our headers. One of the C library gives way to a file of that name in the program's `folders`.
-pub fn ours(nvidia: bool, folders: &[PathBuf]) -> Headers {
-    let needed = hip_headers::HIP.iter().filter(|(path, _)| !path.starts_with("hip/detail/amd"));
-    let mut headers = Headers::from_iter(needed.map(|(path, text)| (path.to_string(), tidy(text))));
-    if !nvidia {
-        headers.insert(RUNTIME.into(), tidy("#include <hip/detail/hiprtc.h>"));
-        headers.insert(HALF.into(), tidy(""));
-    }
-    for name in hip_headers::libc_names().filter(|name| !folders.iter().any(|folder| folder.join(name).is_file())) {
-        let text = if nvidia { hip_headers::NVRTC_LIBC.into() } else { HIPRTC_LIBC.replace("NAME", &name) };
-        headers.insert(name, text);
-    }
-    with_full_paths(&headers)
+/// Our headers. One that stands in for another library's gives way to a file of that name in the program's `folders`.
+pub fn ours(setup: Setup, folders: &[PathBuf]) -> Headers {
+    let is_given = |path: &str| !path.starts_with("hip/") && folders.iter().any(|folder| folder.join(path).is_file());
+    let headers = setup.headers().into_iter().filter(|(path, _)| !is_given(path));
+    with_full_paths(&headers.map(|(path, text)| (path, tidy(&text))).collect())
 }
 
 /// The program's headers, checked and tidied.

@@ -5,8 +5,11 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use hip_headers::flags::{self, INCLUDE_VARIABLES};
 use hip_headers::includes::{Scan, spliced};
-use hip_object::Target;
+use hip_headers::{Compiler, Setup};
+pub use hip_sys::compile::Output;
+use hip_sys::compile::Request;
 use sha2::{Digest, Sha256};
 
 use super::cache::Key;
@@ -17,8 +20,6 @@ use crate::{Error, Result};
 /// Variables whose words AMD's compiler adds to the options.
 const OPTION_VARIABLES: [&str; 3] =
     ["HIPRTC_COMPILE_OPTIONS_APPEND", "HIPRTC_LINK_OPTIONS_APPEND", "AMD_COMGR_DRIVER_OPTIONS_APPEND"];
-/// Variables that add to clang's search for headers.
-const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
 /// The other variables that change what AMD's compiler produces.
 const OTHER_VARIABLES: [&str; 6] =
     ["GPU_ENABLE_WGP_MODE", "ROCM_PATH", "HIP_PATH", "LLVM_PATH", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"];
@@ -37,12 +38,13 @@ pub struct Job {
 
 impl Job {
     /// Checks and tidies a program. The option that names the target is left to the caller.
-    pub fn new(program: &Program, target: Target) -> Result<Self> {
-        Self::with_variables(program, target, |name| env::var_os(name))
+    pub fn new(program: &Program, setup: Setup) -> Result<Self> {
+        // These are the compiler's variables, which it reads as they are.
+        Self::with_variables(program, setup, |name| env::var_os(name))
     }
 
-    fn with_variables(program: &Program, target: Target, variable: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
-        let nvidia = target.is_nvidia();
+    fn with_variables(program: &Program, setup: Setup, variable: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
+        let nvidia = setup.compiler == Compiler::Nvrtc;
         let names = OPTION_VARIABLES.into_iter().chain(INCLUDE_VARIABLES).chain(OTHER_VARIABLES);
         let environment: BTreeMap<_, _> =
             names.filter(|_| !nvidia).filter_map(|name| Some((name, variable(name)?))).collect();
@@ -64,20 +66,22 @@ impl Job {
             }
         }
 
-        let mut folders = options::folders(given.iter().chain(&appended));
-        let our_headers = headers::ours(nvidia, &folders);
+        let mut folders = flags::include_folders(&[&given[..], &appended].concat());
+        let our_headers = headers::ours(setup, &folders);
         if nvidia {
             // NVRTC takes the source to be a file in the current folder.
             folders.push(".".into());
         } else {
             let lists = INCLUDE_VARIABLES.iter().filter_map(|name| environment.get(name));
             folders.extend(lists.flat_map(env::split_paths));
-            folders.extend(["/usr/local/include", "/usr/include"].map(PathBuf::from));
+            folders.extend(flags::SYSTEM_FOLDERS.iter().map(PathBuf::from));
         }
         let is_known = !given.iter().chain(&appended).any(|option| options::may_name_files(option));
 
-        let mut options = headers::preinclude(nvidia);
-        options.extend(given.iter().all(|option| !options::is_standard(option)).then(|| "-std=c++17".into()));
+        let mut their_headers = headers::theirs(&program.headers)?;
+        their_headers.insert(headers::DEFINES.into(), headers::tidy(&options::take_macros(&mut given)));
+        let mut options = headers::preinclude(setup);
+        options.extend(default_flags(setup, &given).into_iter().map(String::from));
         options.extend(given);
 
         let name_expressions = Vec::from_iter(program.name_expressions.iter().cloned());
@@ -89,7 +93,7 @@ impl Job {
             name: headers::file_name(&program.name),
             source: headers::tidy(&program.source),
             our_headers,
-            their_headers: headers::theirs(&program.headers)?,
+            their_headers,
             options,
             name_expressions,
             environment,
@@ -97,8 +101,19 @@ impl Job {
         })
     }
 
+    pub fn request(&self) -> Request {
+        Request {
+            name: self.name.clone(),
+            source: self.source.clone(),
+            headers: self.headers().into_iter().map(|(path, text)| (path.clone(), text.clone())).collect(),
+            options: self.options.clone(),
+            name_expressions: self.name_expressions.clone(),
+            names_to_lower: self.name_expressions.clone(),
+        }
+    }
+
     /// The path and the text of each header in memory.
-    pub fn headers(&self) -> BTreeMap<&String, &String> {
+    fn headers(&self) -> BTreeMap<&String, &String> {
         self.our_headers.iter().chain(&self.their_headers).collect()
     }
 
@@ -133,6 +148,19 @@ impl Job {
     }
 }
 
+/// What goes before the program's own flags.
+fn default_flags(setup: Setup, given: &[String]) -> Vec<&'static str> {
+    let mut defaults = setup.flags(given.iter().map(String::as_str));
+    defaults.extend((!given.iter().any(|flag| flags::is_standard(flag))).then_some("-std=c++17"));
+    if setup.compiler == Compiler::Hiprtc {
+        defaults.extend(flags::subnormals(given));
+        if cfg!(all(feature = "sim", debug_assertions)) {
+            defaults.extend(flags::SOURCE_LINES);
+        }
+    }
+    defaults
+}
+
 fn reads_the_clock(text: &[u8]) -> bool {
     let text = spliced(&String::from_utf8_lossy(text));
     ["__DATE__", "__TIME__", "__TIMESTAMP__"].iter().any(|clock| text.contains(clock))
@@ -144,21 +172,19 @@ fn could_be_a_name(text: &str) -> bool {
     !text.is_empty() && !text.contains(['\n', '\r', '"']) && count('(') == count(')')
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Output {
-    pub code: Vec<u8>,
-    pub log: String,
-    /// One for each name expression.
-    pub lowered_names: Vec<String>,
+/// How the cache stores an [`Output`].
+pub trait Entry: Sized {
+    fn encode(&self) -> Vec<u8>;
+    fn decode(bytes: &[u8]) -> Option<Self>;
 }
 
-impl Output {
+impl Entry for Output {
     /// The names a line each, a NUL, the log, a NUL, and the code. The texts came from C, so they hold no NUL.
-    pub fn encode(&self) -> Vec<u8> {
+    fn encode(&self) -> Vec<u8> {
         [self.lowered_names.join("\n").as_bytes(), self.log.as_bytes(), &self.code].join(&0)
     }
 
-    pub fn decode(bytes: &[u8]) -> Option<Self> {
+    fn decode(bytes: &[u8]) -> Option<Self> {
         let mut parts = bytes.splitn(3, |&byte| byte == 0);
         let lowered_names = str::from_utf8(parts.next()?).ok()?.lines().map(String::from).collect();
         let log = str::from_utf8(parts.next()?).ok()?.into();
@@ -175,7 +201,7 @@ mod tests {
 
     fn job(program: &Program, variables: &[(&str, &str)]) -> Result<Job> {
         let variable = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());
-        Job::with_variables(program, "gfx1030".parse().unwrap(), variable)
+        Job::with_variables(program, Setup::new(Compiler::Hiprtc, hip_headers::Dialect::Hip), variable)
     }
 
     fn key(program: &Program) -> Option<Key> {
@@ -214,11 +240,11 @@ mod tests {
             base().header("b.h", ""),
             base().define("A", 1),
             base().define("A", 2),
-            base().option("-DA").option("-UA"),
-            base().option("-UA").option("-DA"),
-            base().option("-DA-UA"),
+            base().flag("-DA").flag("-UA"),
+            base().flag("-UA").flag("-DA"),
+            base().flag("-DA-UA"),
             base().name_expression("a"),
-            base().include_dir("a/include"),
+            base().include("a/include"),
         ];
         let mut keys = Vec::from_iter(programs.iter().map(key));
         keys.push(job(&base(), &[]).unwrap().key("another compiler"));
@@ -228,9 +254,9 @@ mod tests {
 
     #[test]
     fn how_the_text_was_saved_does_not_change_the_key() {
-        let clean = Program::new("int a;\nint b;\n").header("d/a.h", "int c;\n").option("-g");
+        let clean = Program::new("int a;\nint b;\n").header("d/a.h", "int c;\n").flag("-g");
         let saved =
-            Program::new("\u{feff}int a;\r\nint b;").header(r".\d\a.h", "\u{feff}int c;\r\n").option(" -g ").option("");
+            Program::new("\u{feff}int a;\r\nint b;").header(r".\d\a.h", "\u{feff}int c;\r\n").flag(" -g ").flag("");
         assert_eq!(key(&saved).unwrap(), key(&clean).unwrap());
     }
 
@@ -243,8 +269,8 @@ mod tests {
             fs::write(path, text).unwrap();
         };
         let program = Program::new("#include <lib/a.h>\n#if __has_include(\"maybe.h\")\n#endif")
-            .include_dir(root.path().join("first"))
-            .option(format!("-I{}", root.path().join("second one").display()));
+            .include(root.path().join("first"))
+            .flag(format!("-I{}", root.path().join("second one").display()));
         let mut keys = HashSet::new();
         for (path, text) in [
             ("second one/lib/a.h", "#include \"b.h\"\n#include \"../lib/a.h\""),
@@ -268,8 +294,8 @@ mod tests {
     fn a_program_with_unknown_inputs_has_no_key() {
         assert_eq!(key(&Program::new("#include HEADER")), None);
         assert_eq!(key(&Program::new("").define("NOW", "__TIME__")), None);
-        assert_eq!(key(&Program::new("").option("-include").option("a.h")), None);
-        assert_eq!(key(&Program::new("").option("--rocm-device-lib-path=/libraries")), None);
+        assert_eq!(key(&Program::new("").flag("-include").flag("a.h")), None);
+        assert_eq!(key(&Program::new("").flag("--rocm-device-lib-path=/libraries")), None);
     }
 
     #[test]

@@ -8,7 +8,7 @@
 //! let gpu = Runtime::global()?.device(0)?;
 //! let compiled = Program::new("template <int N> __global__ void scale(float* x) { x[threadIdx.x] *= N; }")
 //!     .name_expression("scale<3>")
-//!     .compile(gpu.target())?;
+//!     .compile_for(&gpu)?;
 //! let module = gpu.load(compiled.code())?;
 //! let triple = module.kernel::<(InOut<f32>,)>(compiled.lowered_name("scale<3>")?)?;
 //! # Ok(()) }
@@ -18,13 +18,17 @@
 //! [`Cache`] on disk.
 
 mod cache;
+#[cfg(target_os = "linux")]
+mod child;
 mod comgr;
 mod compiler;
 mod headers;
+mod installation;
 mod job;
+mod lock;
 mod options;
+mod privacy;
 mod program;
-mod turns;
 
 pub use cache::Cache;
 pub use program::{Compiled, Program};

@@ -1,32 +1,15 @@
 //! What we need to know about a compiler's options.
 
-use std::path::PathBuf;
+use hip_headers::flags::{self, names_a_target};
 
 use crate::{Error, Result};
 
-/// The ways in which clang, hipRTC and NVRTC are told a target, less their leading dashes.
-const TARGETS: [&str; 9] = [
-    "offload-arch",
-    "no-offload-arch",
-    "gpu-architecture",
-    "cuda-gpu-arch",
-    "amdgpu-target",
-    "arch",
-    "march",
-    "mcpu",
-    "target",
-];
-
 /// Options that hand more options, which we cannot see or judge, to the inside of LLVM.
-const INTERNAL: [&str; 8] = ["-mllvm", "-X", "-Wp,", "-Wl,", "@", "--config", "-fplugin", "-fpass-plugin"];
+const INTERNAL: [&str; 11] =
+    ["-mllvm", "-X", "-Wp,", "-Wl,", "@", "--config", "-fplugin", "-fpass-plugin", "-march", "-target", "--target"];
 
 pub fn tidy(options: &[String]) -> Vec<String> {
     options.iter().map(|option| option.trim()).filter(|option| !option.is_empty()).map(String::from).collect()
-}
-
-fn names_a_target(option: &str) -> bool {
-    let name = option.trim_start_matches('-').split(['=', ' ']).next().unwrap_or_default();
-    option.starts_with('-') && TARGETS.contains(&name)
 }
 
 pub fn check(option: &str, nvidia: bool) -> Result<()> {
@@ -35,7 +18,7 @@ pub fn check(option: &str, nvidia: bool) -> Result<()> {
     }
     if !nvidia && INTERNAL.iter().any(|prefix| option.starts_with(prefix)) {
         return Err(Error::invalid(format!(
-            "the option {option:?} reaches into LLVM, where a mistake ends the process: use `unchecked_option`"
+            "the option {option:?} reaches into LLVM, where a mistake ends the process: use `unchecked_flag`"
         )));
     }
     Ok(())
@@ -50,15 +33,30 @@ pub fn check_appended(option: &str, variable: &str) -> Result<()> {
     }
 }
 
-pub fn is_standard(option: &str) -> bool {
-    option.starts_with("-std") || option.starts_with("--std")
+/// Moves the macros of `-D` and `-U` out of `options`, into the text of a header. hipRTC's built-in header, which comes
+/// before that, would not compile with a macro called `T`.
+pub fn take_macros(options: &mut Vec<String>) -> String {
+    let mut text = String::new();
+    options.retain(|option| {
+        let is_late = |name: &&str| is_identifier(name) && !flags::configures_headers(name);
+        if let Some(name) = option.strip_prefix("-U").filter(is_late) {
+            text += &format!("#undef {name}\n");
+        } else if let Some(definition) = option.strip_prefix("-D") {
+            let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+            if let Some(line) =
+                flags::definition(name, value).filter(|_| name.split('(').next().is_some_and(is_identifier))
+            {
+                text += &line;
+                return false;
+            }
+        }
+        true
+    });
+    text
 }
 
-/// The folders that `-I` adds.
-pub fn folders<'a>(options: impl Iterator<Item = &'a String>) -> Vec<PathBuf> {
-    // NVRTC skips an `=` or a space here, and clang does not.
-    let spellings = |folder: &str| [folder, folder.trim_start_matches(['=', ' '])].map(PathBuf::from);
-    options.filter_map(|option| option.strip_prefix("-I")).flat_map(spellings).collect()
+fn is_identifier(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 /// Whether the option may make the compiler read files that `-I` does not account for.

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
+use hip_headers::{Dialect, Setup};
 use hip_object::Target;
 
 use super::Cache;
 use super::compiler::Compiler;
-use super::job::{Job, Output};
-use crate::{Code, Error, Result};
+use super::job::{Entry, Job, Output};
+use crate::{Code, Device, Error, Result};
 
-/// HIP source, with all that is needed to compile it.
+/// HIP or CUDA source, with all that is needed to compile it.
 ///
 /// The source is C++17. `<hip/hip_runtime.h>` and `<hip/hip_fp16.h>` are included already, and may be included again.
 /// Nothing is checked until [`compile`](Self::compile).
@@ -44,6 +45,8 @@ impl Program {
     }
 
     /// Sets the file name that the compiler's log gives for the source. Of a path, the last part is used.
+    ///
+    /// A name that ends in `.cu` makes the source CUDA, where a warp has 32 lanes on every GPU.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = name.into();
         self
@@ -56,33 +59,62 @@ impl Program {
     }
 
     /// Adds a folder to search for headers, after those in memory.
-    pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+    pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
         self.include_dirs.push(folder.into());
         self
     }
 
+    /// Adds several folders to search for headers.
+    pub fn includes(self, folders: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        folders.into_iter().fold(self, Self::include)
+    }
+
+    /// Another name for [`include`](Self::include).
+    pub fn include_dir(self, folder: impl Into<PathBuf>) -> Self {
+        self.include(folder)
+    }
+
     /// Defines a macro.
     pub fn define(self, name: &str, value: impl Display) -> Self {
-        self.option(format!("-D{name}={value}"))
+        self.flag(format!("-D{name}={value}"))
     }
 
     /// Passes one argument to the compiler.
     ///
     /// `-ffast-math`, `-ffp-contract=off`, `-g`, `-O1` to `-O3`, `-std=`, `-D`, `-U` and `-I` work on both platforms.
     /// Compiling refuses an option that names a target, and those that reach into LLVM (`-mllvm`, `-Xclang`).
-    pub fn option(mut self, option: impl Into<String>) -> Self {
-        self.options.push(option.into());
+    pub fn flag(mut self, flag: impl Into<String>) -> Self {
+        self.options.push(flag.into());
         self
     }
 
-    /// Passes one argument that [`option`](Self::option) would refuse. These come after all others.
+    /// Passes several arguments, as [`flag`](Self::flag) does.
+    pub fn flags(self, flags: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        flags.into_iter().fold(self, Self::flag)
+    }
+
+    /// Another name for [`flag`](Self::flag).
+    pub fn option(self, option: impl Into<String>) -> Self {
+        self.flag(option)
+    }
+
+    /// Passes one argument that [`flag`](Self::flag) would refuse. These come after all others.
     ///
     /// # Safety
-    /// The compiler must accept it. LLVM answers a wrong one by ending the process or damaging its memory, and a
-    /// right one may change later compilations in the process too.
-    pub unsafe fn unchecked_option(mut self, option: impl Into<String>) -> Self {
-        self.unchecked_options.push(option.into());
+    /// The compiler must accept it. Where it runs inside this process, LLVM answers a wrong one by ending the process or
+    /// damaging its memory, and a right one may change later compilations too.
+    pub unsafe fn unchecked_flag(mut self, flag: impl Into<String>) -> Self {
+        self.unchecked_options.push(flag.into());
         self
+    }
+
+    /// Another name for [`unchecked_flag`](Self::unchecked_flag).
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn unchecked_option(self, option: impl Into<String>) -> Self {
+        // SAFETY: as the caller promises.
+        unsafe { self.unchecked_flag(option) }
     }
 
     /// Asks for a C++ name, such as `sum<float, 256>` or `&ns::table`. A template is instantiated for it, and
@@ -98,7 +130,7 @@ impl Program {
         self
     }
 
-    /// Compiles for one GPU, most often [`Device::target`](crate::Device::target), or takes the result from the cache.
+    /// Compiles for one GPU, such as `gfx1100` or `sm_90`, or takes the result from the cache.
     ///
     /// If hipRTC is too old for the chip but knows another with the same instruction set, that one is used.
     ///
@@ -107,7 +139,9 @@ impl Program {
     /// [`NoRuntime`](crate::ErrorKind::NoRuntime) lists where the compiler was looked for.
     /// [`Unsupported`](crate::ErrorKind::Unsupported) is for a target that it cannot compile for.
     pub fn compile(&self, target: Target) -> Result<Compiled> {
-        let mut job = Job::new(self, target)?;
+        let brand = if target.is_nvidia() { hip_headers::Compiler::Nvrtc } else { hip_headers::Compiler::Hiprtc };
+        let setup = Setup::new(brand, Dialect::of(self.name.trim().as_ref(), &self.source));
+        let mut job = Job::new(self, setup)?;
         let compiler = Compiler::of(target)?;
         job.options.insert(0, format!("--offload-arch={}", compiler.accept(target)?));
 
@@ -118,7 +152,7 @@ impl Program {
             return Ok(compiled);
         }
 
-        let output = compiler.run(&job)?;
+        let output = self.run(compiler, setup, &job)?;
         let encoded = output.encode();
         let compiled = Compiled::new(&job, output, false)?;
         // A header that was edited meanwhile may have been read in either state.
@@ -126,6 +160,29 @@ impl Program {
             cache.put(&key, &encoded);
         }
         Ok(compiled)
+    }
+
+    /// Compiles for the GPU that `device` really is, whatever `HSA_OVERRIDE_GFX_VERSION` makes the runtime call it.
+    ///
+    /// # Errors
+    /// As for [`compile`](Self::compile).
+    pub fn compile_for(&self, device: &Device) -> Result<Compiled> {
+        self.compile(device.properties().real_target)
+    }
+
+    /// A source that fails may need more headers than most, and gets a second attempt with those.
+    fn run(&self, compiler: &Compiler, mut setup: Setup, job: &Job) -> Result<Output> {
+        let mut outcome = compiler.run(job.request())?;
+        if let Some(fallback) = outcome.as_ref().err().and_then(|failure| setup.fallback(&failure.log)) {
+            setup = fallback;
+            let mut request = Job::new(self, setup)?.request();
+            request.options.insert(0, job.options[0].clone());
+            outcome = compiler.run(request)?;
+        }
+        outcome.map_err(|failure| {
+            let note = setup.explain(&failure.log);
+            compiler.error(&job.name, failure, note)
+        })
     }
 }
 

@@ -79,7 +79,7 @@ fn one_source_works_with_or_without_includes(chip: Target) {
         #include <stdint.h>\n#include <cstdint>\n#include <cfloat>\n#include <math.h>\n#include <stdio.h>\n\
         __device__ float widen(__hip_bfloat16 x, std::uint32_t n) { return __bfloat162float(x) * n; }\n";
     for source in [source.clone(), format!("\u{feff}{includes}{source}").replace('\n', "\r\n")] {
-        let compiled = uncached(source).option("-O2").option("-ffp-contract=off").compile(chip).unwrap();
+        let compiled = uncached(source).flag("-O2").flag("-ffp-contract=off").compile(chip).unwrap();
         let object = object(&compiled);
         assert_eq!((object.target(), compiled.log()), (chip, ""));
         let sizes = Vec::from_iter(object.kernel("k").unwrap().arguments.iter().map(|argument| argument.size));
@@ -102,7 +102,7 @@ fn headers_options_and_names_reach_the_compiler(chip: Target) {
         .header("util/a.h", "\u{feff}#include \"b.h\"\n#include \"../util/./b.h\"\n#define A 1")
         .header(r"util\b.h", "#pragma once\nconstexpr int b = 10;")
         .header("empty.h", "")
-        .include_dir(folder.path())
+        .include(folder.path())
         .define("GIVEN", 1000)
         .define("TEXT", "\"a; --offload-arch=gfx999 \"")
         .name_expression("n::fill<float, 3>")
@@ -121,13 +121,13 @@ fn headers_options_and_names_reach_the_compiler(chip: Target) {
     assert!(compiled.lowered_name("n::fill<int, 1>").unwrap_err().to_string().contains("n::fill<float, 3>"));
 }
 
-fn g8_errors_carry_the_whole_log(chip: Target) {
+fn errors_carry_the_whole_log(chip: Target) {
     let many = (0..15).map(|n| format!("__device__ int v{n} = {}_{n};\n", "undeclared".repeat(30))).collect::<String>();
     let error = assert_fails(uncached(many).compile(chip), ErrorKind::Compilation, &["undeclared_0", "undeclared_14"]);
     assert!(error.to_string().len() > 9000 && !error.to_string().contains('\0'));
 
     assert_fails(uncached("#include <absent.h>").compile(chip), ErrorKind::Compilation, &["absent.h"]);
-    assert_fails(uncached(KERNEL).option("--nonsense").compile(chip), ErrorKind::Compilation, &["--nonsense"]);
+    assert_fails(uncached(KERNEL).flag("--nonsense").compile(chip), ErrorKind::Compilation, &["--nonsense"]);
     assert_fails(uncached(KERNEL).name_expression("absent<1>").compile(chip), ErrorKind::Compilation, &["absent"]);
     assert_fails(uncached("int a;\0").compile(chip), ErrorKind::InvalidInput, &["the source", "NUL at byte 6"]);
     assert!(object(&uncached("").compile(chip).unwrap()).kernels().is_empty());
@@ -137,7 +137,7 @@ fn the_cache_follows_included_files_and_survives_damage(chip: Target) {
     let folder = tempfile::tempdir().unwrap();
     let (header, cache) = (folder.path().join("name.h"), Cache::new(folder.path().join("cache")));
     let program = Program::new("#include <name.h>\n#warning kept\n__global__ void NAME() {}\n__global__ void k() {}")
-        .include_dir(folder.path())
+        .include(folder.path())
         .name_expression("k")
         .name_expression(" k")
         .name_expression("&k")
@@ -157,14 +157,27 @@ fn the_cache_follows_included_files_and_survives_damage(chip: Target) {
     assert_eq!(["one", "one"].map(compile), [false, true]);
 }
 
+fn a_long_expression_does_not_overflow_the_stack(chip: Target) {
+    let sum = Vec::from_iter((0..5000).map(|n| format!("{n}")));
+    uncached(format!("__global__ void k(unsigned* x) {{ *x = *x + {}; }}", sum.join(" + "))).compile(chip).unwrap();
+}
+
+fn macros_do_not_reach_the_compilers_own_headers(chip: Target) {
+    let source = "static_assert(sizeof(T) == 4 && A == 2 && TWICE(3) == 6);\n#ifdef GONE\n#error\n#endif";
+    let program = uncached(source).define("T", "float").define("A", 2).define("TWICE(x)", "(2 * x)");
+    program.flags(["-DGONE", "-UGONE"]).compile(chip).unwrap();
+}
+
 /// Each on a thread of its own, which also shows that the compiler may be shared.
 fn suite(chip: Target) {
     thread::scope(|scope| {
         for test in [
             one_source_works_with_or_without_includes,
             headers_options_and_names_reach_the_compiler,
-            g8_errors_carry_the_whole_log,
+            errors_carry_the_whole_log,
             the_cache_follows_included_files_and_survives_damage,
+            a_long_expression_does_not_overflow_the_stack,
+            macros_do_not_reach_the_compilers_own_headers,
         ] {
             scope.spawn(move || test(chip));
         }
@@ -189,6 +202,46 @@ fn hiprtc_as_installed() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs HIP 6.3.3"]
+fn a_fatal_error_in_llvm_is_an_error_here() {
+    with_runtime(tools().join("rocm-6.3.3/lib"), || {
+        let chip = target("gfx1030");
+        let source = "__global__ void k(double* x) { *x = __builtin_sin(*x); }";
+        assert_fails(uncached(source).compile(chip), ErrorKind::Compilation, &["crashed", "LLVM ERROR", "fsin"]);
+        uncached(KERNEL).compile(chip).unwrap();
+    });
+}
+
+#[test]
+#[ignore = "needs HIP 6.3.3"]
+fn the_compiler_has_a_large_stack_inside_the_process_too() {
+    if is_child() {
+        a_long_expression_does_not_overflow_the_stack(target("gfx1030"));
+    } else {
+        finish(start_again(&[("HIP_RUNTIME_PATH", &tools().join("rocm-6.3.3/lib")), ("HIP_RTC_IN_PROCESS", &"1")]));
+    }
+}
+
+#[test]
+#[ignore = "needs hipRTC"]
+fn gfx803_keeps_subnormals_unless_speed_is_asked_for() {
+    let runtime = simulated(machine(&["gfx803"], 0));
+    let gpu = runtime.device(0).unwrap();
+    let product = |flag: &str| {
+        let compiled =
+            uncached("extern \"C\" __global__ void k(float* x) { x[0] *= x[1]; }").flag(flag).compile_for(&gpu);
+        let kernel = gpu.load(compiled.unwrap().code()).unwrap().kernel::<(InOut<f32>,)>("k").unwrap();
+        let stream = gpu.stream().unwrap();
+        let mut x = stream.upload(&[1e30, 1e-39]).unwrap();
+        // SAFETY: the one thread touches two elements.
+        unsafe { stream.launch(&kernel, Grid::cover(1, 1).unwrap(), (&mut x,)) }.unwrap();
+        stream.download(&x).unwrap()[0]
+    };
+    assert_eq!(["", "-ffast-math"].map(product), [1e30 * 1e-39, 0.0]);
+}
+
+#[test]
 #[ignore = "needs HIP 6.0.2"]
 fn hiprtc_6_0() {
     with_runtime(tools().join("rocm-6.0.2/lib"), || hiprtc_suite(Some("gfx1201")));
@@ -203,9 +256,10 @@ fn hiprtc_6_3() {
 #[test]
 #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 #[ignore = "needs HIP 5.2.3"]
-fn on_hip_5_threads_compile_in_turns_and_the_runtime_has_nothing_left_to_compile() {
+fn on_hip_5_threads_compile_one_at_a_time_and_the_runtime_has_nothing_left_to_compile() {
     let log = concat!(env!("CARGO_TARGET_TMPDIR"), "/comgr.log");
-    let variables = [("AMD_COMGR_EMIT_VERBOSE_LOGS", "1"), ("AMD_COMGR_REDIRECT_LOGS", log)];
+    let variables =
+        [("AMD_COMGR_EMIT_VERBOSE_LOGS", "1"), ("AMD_COMGR_REDIRECT_LOGS", log), ("HIP_RTC_IN_PROCESS", "1")];
     crate::choosing_on_rocm::on_rocm("5.2.3", "gfx803,gfx1030", &variables, |runtime| {
         thread::scope(|scope| {
             for device in runtime.devices() {
@@ -251,9 +305,9 @@ fn processes_share_a_cache_that_is_too_small_for_them() {
         }
     } else {
         let folder = tempfile::tempdir().unwrap();
-        [(); 4].map(|()| start_again(&[("HIP_RTC_CACHE", &folder.path())])).into_iter().for_each(finish);
-        let size: u64 =
-            fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len()).sum();
+        let cache = folder.path().join("cache");
+        [(); 4].map(|()| start_again(&[("HIP_RTC_CACHE", &cache)])).into_iter().for_each(finish);
+        let size: u64 = fs::read_dir(cache).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len()).sum();
         assert!((1..=LIMIT).contains(&size), "{size}");
     }
 }
@@ -264,14 +318,10 @@ fn what_would_end_the_process_is_refused_before_the_compiler_is_looked_for() {
     for option in
         ["--offload-arch=gfx999", " --gpu-architecture=gfx999", "--offload-arch gfx999", "-mcpu=gfx999", "-arch"]
     {
-        assert_fails(
-            uncached(KERNEL).option(option).compile(chip),
-            ErrorKind::InvalidInput,
-            &[option.trim(), "target"],
-        );
+        assert_fails(uncached(KERNEL).flag(option).compile(chip), ErrorKind::InvalidInput, &[option.trim(), "target"]);
     }
     for option in ["-mllvm", "-Xclang", "@options.txt"] {
-        assert_fails(uncached(KERNEL).option(option).compile(chip), ErrorKind::InvalidInput, &[option, "unchecked"]);
+        assert_fails(uncached(KERNEL).flag(option).compile(chip), ErrorKind::InvalidInput, &[option, "unchecked"]);
     }
     for family in ["gfx11-generic", "gfx8", "compute_75"] {
         assert_fails(uncached(KERNEL).compile(target(family)), ErrorKind::Unsupported, &[family, "hip-build"]);
@@ -288,7 +338,7 @@ fn what_would_end_the_process_is_refused_before_the_compiler_is_looked_for() {
 #[test]
 #[cfg(target_os = "linux")]
 #[ignore = "needs clang"]
-fn g8_a_runtime_without_hiprtc_fails_only_compiling() {
+fn a_runtime_without_hiprtc_fails_only_compiling() {
     if is_child() {
         assert!(Library::runtime().is_ok());
         let error = assert_fails(uncached(KERNEL).compile(target("gfx1030")), ErrorKind::NoRuntime, &["hipRTC"]);
@@ -325,7 +375,7 @@ fn compiled_code_runs_on_gpu() {
 fn compiled_code_runs(gpu: &Device) {
     let source =
         "template <int N> __global__ void scale(int* x) { x[threadIdx.x] = __shfl_xor(x[threadIdx.x], 1) * N; }";
-    let compiled = uncached(source).name_expression("scale<3>").compile(gpu.target()).unwrap();
+    let compiled = uncached(source).name_expression("scale<3>").compile_for(gpu).unwrap();
     let module = gpu.load(compiled.code()).unwrap();
     let triple = module.kernel::<(InOut<i32>,)>(compiled.lowered_name("scale<3>").unwrap()).unwrap();
     let stream = gpu.stream().unwrap();

@@ -1,6 +1,4 @@
-//! Keeping to one compilation at a time on HIP 5, where two at once corrupt LLVM's global options.
-//!
-//! Later releases of comgr have a lock of their own.
+//! One compilation at a time in this process, for releases whose comgr has no lock of its own.
 
 use std::sync::{Mutex, MutexGuard};
 
@@ -8,12 +6,12 @@ use hip_sys::{Table, hipError_t, hipStreamNonBlocking};
 
 use crate::driver::lock;
 
-pub struct Turns(Mutex<()>);
+pub struct CompileLock(Mutex<()>);
 
-impl Turns {
+impl CompileLock {
     /// The runtime compiles too: its copy kernels, for a GPU's first stream, which almost any call may make.
-    /// No lock of ours would cover that, so it is done here for every GPU.
-    pub fn after_the_runtimes_own(table: &Table) -> Self {
+    /// No lock of ours would cover that, so a first stream is made here on every GPU.
+    pub fn new(table: &Table) -> Self {
         let success = Ok(hipError_t::hipSuccess);
         let (mut current, mut count, mut stream) = (0, 0, std::ptr::null_mut());
         // SAFETY: the calls write two integers and a handle, and each stream is destroyed once.
@@ -33,7 +31,7 @@ impl Turns {
         Self(Mutex::default())
     }
 
-    pub fn take(&self) -> MutexGuard<'_, ()> {
+    pub fn lock(&self) -> MutexGuard<'_, ()> {
         lock(&self.0)
     }
 }
