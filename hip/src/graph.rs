@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::sync::Mutex;
 use std::{fmt, iter, mem, ptr};
 
-use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, hipStreamCaptureMode};
+use hip_sys::{hipGraph_t, hipGraphExec, hipGraphExec_t, hipGraphExecUpdateResult, hipStreamCaptureMode, ihipGraph};
 
-use crate::driver::{Current, Raw, call, lock, output};
+use crate::driver::{Raw, call, lock, output};
 use crate::order::{Access, CaptureLock, Held, Mode, Place, Resource, Stamps, Timeline, when_idle};
 use crate::queue::{RecordingThread, Used};
 use crate::{Device, Priority, Queue, Result, Stream};
@@ -14,6 +14,7 @@ use crate::{Device, Priority, Queue, Result, Stream};
 /// Recorded work, which [`Stream::replay`] enqueues in one call.
 ///
 /// It keeps its buffers and modules alive. Dropping it waits for its replays.
+#[doc(alias = "hipGraph_t", alias = "hipGraphExec_t")]
 pub struct Graph {
     raw: Raw<hipGraphExec>,
     // Declared before `used`, so that the graph is destroyed before what it points at.
@@ -28,33 +29,69 @@ impl Device {
     ///
     /// Meanwhile this thread may make, upload and download buffers on a stream. A launch, fill or copy there is an error.
     ///
-    /// A replay reads and writes the same buffers, with their contents of that time. Other arguments are fixed now.
-    /// On AMD, recording a launch needs HIP 5.6, and a cooperative one HIP 7.2. There, memory that another device
-    /// allocated cannot be filled, and can be copied only to or from this device's own [`Buffer`](crate::Buffer)s.
+    /// A replay reads and writes the same buffers, with their contents of that time. Other arguments stay as they are
+    /// until [`Graph::update`].
+    ///
+    /// ```
+    /// # let gpu = hip::Runtime::open(hip::Platform::Sim)?.device(0)?;
+    /// # let stream = gpu.stream()?;
+    /// let (mut x, mut y) = (stream.zeros::<f32>(4)?, stream.zeros(4)?);
+    /// let graph = gpu.record(|queue| queue.copy(&x, &mut y))?;
+    /// stream.fill(&mut x, 3.0)?;
+    /// stream.replay(&graph)?;
+    /// assert_eq!(stream.download(&y)?, [3.0; 4]);
+    /// # Ok::<(), hip::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// What `record` returns. On AMD, recording a launch needs HIP 5.6, and a cooperative one HIP 7.2. There, memory
+    /// that another device allocated cannot be filled, and can be copied only to or from this device's own
+    /// [`Buffer`](crate::Buffer)s.
+    #[doc(alias = "hipStreamBeginCapture", alias = "hipStreamEndCapture", alias = "hipGraphInstantiate")]
     pub fn record(&self, record: impl FnOnce(&Queue) -> Result<()>) -> Result<Graph> {
-        let mut capture = Capture::begin(self)?;
+        Recording::new(self, record)?.instantiate()
+    }
+}
+
+/// Recorded work that cannot run yet.
+struct Recording {
+    // Declared before `used`, so that the template is destroyed before what it points at.
+    template: Template,
+    used: Used,
+}
+
+struct Template {
+    raw: Raw<ihipGraph>,
+    device: Device,
+}
+
+impl Drop for Template {
+    fn drop(&mut self) {
+        // SAFETY: the template is ours, and whatever was instantiated from it has been destroyed.
+        self.device.context().clean_up(|current| unsafe { call!(current, hipGraphDestroy(self.raw.0)) });
+    }
+}
+
+impl Recording {
+    fn new(device: &Device, record: impl FnOnce(&Queue) -> Result<()>) -> Result<Self> {
+        let mut capture = Capture::begin(device)?;
         record(&capture.queue)?;
-        let template = Raw(capture.end()?);
-        let destroy_template = move |current: Current<'_>| {
-            // SAFETY: the template is ours, and is destroyed once: here on failure, or else with the graph.
-            unsafe { call!(current, hipGraphDestroy(template.get())) }
-        };
-        let raw = output(|raw| {
-            let _alone = self.context().lock_graphs();
+        Ok(Self { template: Template { raw: Raw(capture.end()?), device: device.clone() }, used: capture.used() })
+    }
+
+    fn instantiate(self) -> Result<Graph> {
+        let device = self.template.device.clone();
+        let raw = Raw(output(|raw| {
+            let _alone = device.context().lock_graphs();
+            let current = device.context().enter()?;
             // SAFETY: the template is live, and the call writes one handle.
             unsafe {
-                call!(
-                    self.context().enter()?,
-                    hipGraphInstantiate(raw, template.0, ptr::null_mut(), ptr::null_mut(), 0)
-                )
+                call!(current, hipGraphInstantiate(raw, self.template.raw.0, ptr::null_mut(), ptr::null_mut(), 0))
             }
-        });
-        let raw = Raw(raw.inspect_err(|_| self.context().clean_up(destroy_template))?);
-        let owner = when_idle((), move |current| {
-            // SAFETY: the graph is ours, and its replays have ended.
-            unsafe { call!(current, hipGraphExecDestroy(raw.get())) }.and(destroy_template(current))
-        });
-        Ok(Graph { raw, resource: Resource::new(self, Place::Private, Stamps::default(), owner), used: capture.used() })
+        })?);
+        // SAFETY: the graph is ours, and its replays have ended.
+        let owner = when_idle(self.template, move |current| unsafe { call!(current, hipGraphExecDestroy(raw.get())) });
+        Ok(Graph { raw, resource: Resource::new(&device, Place::Private, Stamps::default(), owner), used: self.used })
     }
 }
 
@@ -117,6 +154,10 @@ impl Drop for Capture {
 
 impl Stream {
     /// Enqueues a graph, as one operation on all its buffers. Replays of one graph never overlap.
+    ///
+    /// # Errors
+    /// If the graph is of another device, or the host holds a guard on memory that it uses.
+    #[doc(alias = "hipGraphLaunch")]
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         self.check_not_bypassing_recording()?;
         graph.resource.reachable_from(self.device())?;
@@ -131,7 +172,51 @@ impl Stream {
 }
 
 impl Graph {
-    /// The handle, which stays this graph's.
+    /// Replaces the recorded work, such as to change arguments, buffers or grids. Replays that are queued keep the old.
+    ///
+    /// On NVIDIA, if the same operations come in the same order, the graph is changed in place and nothing waits.
+    /// Otherwise, and always on AMD, this builds a new graph and waits for the old one's replays. So a value that
+    /// changes in every replay is best kept in a buffer.
+    ///
+    /// ```
+    /// # let gpu = hip::Runtime::open(hip::Platform::Sim)?.device(0)?;
+    /// # let stream = gpu.stream()?;
+    /// let mut x = stream.zeros::<u32>(4)?;
+    /// let mut graph = gpu.record(|queue| queue.fill(&mut x, 1))?;
+    /// stream.replay(&graph)?;
+    /// graph.update(|queue| queue.fill(x.slice_mut(2..)?, 7))?;
+    /// stream.replay(&graph)?;
+    /// assert_eq!(stream.download(&x)?, [1, 1, 7, 7]);
+    /// # Ok::<(), hip::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Device::record`]. The graph is then unchanged.
+    #[doc(alias = "hipGraphExecUpdate", alias = "hipGraphExecKernelNodeSetParams")]
+    pub fn update(&mut self, record: impl FnOnce(&Queue) -> Result<()>) -> Result<()> {
+        let recording = Recording::new(&self.resource.device, record)?;
+        if self.update_in_place(&recording.template).is_some() {
+            // Queued replays have stamped what they use, so that outlives them.
+            self.used = recording.used;
+        } else {
+            *self = recording.instantiate()?;
+        }
+        Ok(())
+    }
+
+    fn update_in_place(&mut self, template: &Template) -> Option<()> {
+        let context = self.resource.device.context();
+        if context.driver.quirks.graph_updates_leak {
+            return None;
+        }
+        let (mut node, mut reason) = (ptr::null_mut(), hipGraphExecUpdateResult::hipGraphExecUpdateSuccess);
+        let _alone = context.lock_graphs();
+        // SAFETY: both graphs are live, no other thread is replaying this one, and the call writes a node and a reason.
+        unsafe { call!(context.enter().ok()?, hipGraphExecUpdate(self.raw.0, template.raw.0, &mut node, &mut reason)) }
+            .ok()
+    }
+
+    /// The handle, which stays this graph's until it is dropped or updated.
     pub fn as_raw(&self) -> hipGraphExec_t {
         self.raw.0
     }

@@ -22,6 +22,8 @@ pub(crate) struct Quirks {
     pub kernels_share_arguments: bool,
     /// Graph nodes are numbered by an unlocked counter, and of two with one number only one runs.
     pub node_ids_race: bool,
+    /// `hipGraphExecUpdate` leaks device memory in every call, and when that runs out it keeps the old arguments.
+    pub graph_updates_leak: bool,
     /// Two threads that copy at once corrupt the copy engine's commands, on the chips of [`has_racy_copy_engine`].
     pub copy_engine_races: bool,
     /// A callback is never told of a kernel's fault. Any other call is.
@@ -42,6 +44,7 @@ impl Quirks {
             short_fills_overrun: release < (5, 6),
             graphs_skip_host_fills: release < (7, 2),
             graphs_misplace_peer_copies: true,
+            graph_updates_leak: true,
             host_copies_use_device_addresses: ((5, 3)..(6, 3)).contains(&release),
             kernels_share_arguments: release < (6, 3),
             node_ids_race: ((7, 0)..(7, 14)).contains(&release),

@@ -15,6 +15,13 @@ pub type CUresult = c_uint;
 pub type CUcontext = *mut c_void;
 pub type CUstreamCallback = unsafe extern "C" fn(hipStream_t, CUresult, *mut c_void);
 
+#[repr(C)]
+pub struct CUgraphExecUpdateResultInfo {
+    pub result: hipGraphExecUpdateResult,
+    pub node: hipGraphNode_t,
+    pub from_node: hipGraphNode_t,
+}
+
 /// C function pointers carry no state, so a process has one driver.
 pub static DRIVER: OnceCell<Driver> = OnceCell::new();
 
@@ -120,9 +127,16 @@ functions! {
     cuEventSynchronize(event: hipEvent_t);
     cuEventElapsedTime(milliseconds: *mut f32, start: hipEvent_t, end: hipEvent_t);
     cuGraphInstantiateWithFlags(executable: *mut hipGraphExec_t, graph: hipGraph_t, flags: u64);
+    cuGraphExecUpdate_v2(executable: hipGraphExec_t, graph: hipGraph_t, outcome: *mut CUgraphExecUpdateResultInfo);
     cuGraphLaunch(executable: hipGraphExec_t, stream: hipStream_t);
     cuGraphDestroy(graph: hipGraph_t);
     cuGraphExecDestroy(executable: hipGraphExec_t);
+
+    cuIpcGetMemHandle(handle: *mut hipIpcMemHandle_t, pointer: *mut c_void);
+    cuIpcOpenMemHandle_v2(pointer: *mut *mut c_void, handle: hipIpcMemHandle_t, flags: c_uint);
+    cuIpcCloseMemHandle(pointer: *mut c_void);
+    cuIpcGetEventHandle(handle: *mut hipIpcEventHandle_t, event: hipEvent_t);
+    cuIpcOpenEventHandle(event: *mut hipEvent_t, handle: hipIpcEventHandle_t);
 
     cuModuleLoadDataEx(
         module: *mut hipModule_t, image: *const c_void, count: c_uint, options: *mut c_uint, values: *mut *mut c_void

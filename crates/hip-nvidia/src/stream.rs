@@ -1,6 +1,7 @@
 //! The calls on streams, events and graphs whose arguments differ from CUDA's.
 
 use std::ffi::{c_char, c_uint, c_void};
+use std::ptr::null_mut;
 
 use hip_sys::*;
 
@@ -56,4 +57,21 @@ pub unsafe extern "C" fn hipGraphInstantiate(
 ) -> hipError_t {
     // SAFETY: HIP's contract for the call covers CUDA's.
     unsafe { cuGraphInstantiateWithFlags(executable, graph, 0) }
+}
+
+pub unsafe extern "C" fn hipGraphExecUpdate(
+    executable: hipGraphExec_t,
+    graph: hipGraph_t,
+    node: *mut hipGraphNode_t,
+    result: *mut hipGraphExecUpdateResult,
+) -> hipError_t {
+    let unknown = hipGraphExecUpdateResult::hipGraphExecUpdateError;
+    let mut outcome = CUgraphExecUpdateResultInfo { result: unknown, node: null_mut(), from_node: null_mut() };
+    // SAFETY: HIP's contract for the call covers CUDA's, and both places.
+    error::status(|| unsafe {
+        let status = cuGraphExecUpdate_v2(executable, graph, &mut outcome);
+        error::put(node, outcome.node)?;
+        error::put(result, outcome.result)?;
+        error::check(status)
+    })
 }

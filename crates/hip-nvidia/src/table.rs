@@ -50,6 +50,11 @@ pub fn fill() -> Table {
         hipGraphLaunch = cuGraphLaunch,
         hipGraphDestroy = cuGraphDestroy,
         hipGraphExecDestroy = cuGraphExecDestroy,
+        hipIpcGetMemHandle = cuIpcGetMemHandle,
+        hipIpcOpenMemHandle = cuIpcOpenMemHandle_v2,
+        hipIpcCloseMemHandle = cuIpcCloseMemHandle,
+        hipIpcGetEventHandle = cuIpcGetEventHandle,
+        hipIpcOpenEventHandle = cuIpcOpenEventHandle,
         hipModuleUnload = cuModuleUnload,
         hipModuleGetFunction = cuModuleGetFunction,
         hipModuleGetGlobal = cuModuleGetGlobal_v2,
@@ -69,7 +74,7 @@ pub fn fill() -> Table {
             hipFreeAsync hipMemAdvise hipPointerGetAttributes hipMemcpy hipMemcpyAsync hipMemcpy2DAsync
             hipMemcpyPeerAsync;
         module: hipModuleLoadData hipModuleOccupancyMaxPotentialBlockSize hipModuleLaunchKernel;
-        stream: hipStreamAddCallback hipEventCreateWithFlags hipGraphInstantiate;
+        stream: hipStreamAddCallback hipEventCreateWithFlags hipGraphInstantiate hipGraphExecUpdate;
     }
 
     table.extensions.hipRsGetErrorDetail = Some(error::hipRsGetErrorDetail);

@@ -57,7 +57,22 @@ impl<T: Pod> Buffer<T> {
     /// `address` is aligned, and holds `len` elements in `device`'s memory. Other code leaves them alone, except through
     /// [`Queue::lend`], until this buffer, its pieces and the graphs that use it have been dropped, not forgotten.
     pub unsafe fn from_raw_borrowed(device: &Device, address: *mut T, len: usize) -> Self {
-        let resource = Resource::new(device, Place::Device, Stamps::default(), when_idle((), |_| Ok(())));
+        // SAFETY: as the caller promises.
+        unsafe { Self::from_raw_with_owner(device, address, len, ()) }
+    }
+
+    /// As [`Self::from_raw_borrowed`], for memory that `owner` keeps alive. That is dropped, with `device` current, after
+    /// the last holder of the buffer and the last work on it.
+    ///
+    /// # Safety
+    /// As for [`Self::from_raw_borrowed`], until `owner` is dropped.
+    pub unsafe fn from_raw_with_owner(
+        device: &Device,
+        address: *mut T,
+        len: usize,
+        owner: impl Send + Sync + 'static,
+    ) -> Self {
+        let resource = Resource::new(device, Place::Device, Stamps::default(), when_idle(owner, |_| Ok(())));
         // SAFETY: as the caller promises.
         unsafe { Self::new(resource, address.cast(), len) }
     }

@@ -113,3 +113,27 @@ fn other_work_during_a_recording_neither_spoils_it_nor_joins_it() {
     stream.replay(&graph.unwrap()).unwrap();
     assert_eq!(stream.download(&to).unwrap(), [5; 8]);
 }
+
+#[test]
+fn an_update_changes_arguments_buffers_and_grids_for_later_replays_only() {
+    for bench in Bench::shuffled() {
+        let (Bench { stream, module, device, .. }, other) = (&bench, bench.device.stream().unwrap());
+        let axpy = module.kernel(kernels::axpy).unwrap();
+        let mut sum = stream.zeros::<f32>(256).unwrap();
+        let mut add = |queue: &hip::Queue, a: f32, n: u32| {
+            // Only the graph keeps it.
+            let ones = stream.upload(&vec![1.0; n as usize])?;
+            // SAFETY: both hold `n`.
+            unsafe { queue.launch(&axpy, Grid::cover(n, 64)?, (a, &ones, &mut sum, n)) }
+        };
+        let mut graph = device.record(|queue| add(queue, 1.0, 64)).unwrap();
+        stream.replay(&graph).unwrap();
+        graph.update(|queue| add(queue, 10.0, 128)).unwrap();
+        other.replay(&graph).unwrap();
+        assert_fails(graph.update(|queue| Grid::new(1, 0).and(add(queue, 0.5, 1))), ErrorKind::InvalidInput, "block");
+        stream.replay(&graph).unwrap();
+        graph.update(|queue| add(queue, 100.0, 192).and(add(queue, 1000.0, 256))).unwrap();
+        other.replay(&graph).unwrap();
+        assert_eq!(stream.download(&sum).unwrap(), [1121.0, 1120.0, 1100.0, 1000.0].map(|sum| [sum; 64]).concat());
+    }
+}
