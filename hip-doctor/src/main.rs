@@ -8,6 +8,7 @@
 
 mod file;
 mod inspect;
+mod libraries;
 mod select;
 mod system;
 

@@ -6,14 +6,14 @@ use hip_build::{AmdCompiler, NvidiaCompiler};
 use hip_sys::{Library, LoadError};
 use serde_json::{Value, json};
 
-use crate::{Report, Result, Status};
+use crate::{Report, Result, Status, libraries};
 
 const INSTALL: &str = "Install ROCm's HIP runtime (on Windows, AMD's display driver), or set HIP_RUNTIME_PATH to it";
 
 /// One line or paragraph of the report.
-struct Item {
-    text: String,
-    json: Value,
+pub struct Item {
+    pub text: String,
+    pub json: Value,
 }
 
 impl Item {
@@ -32,6 +32,7 @@ pub fn run() -> Result<Report> {
     report.add("hipRTC", rtc_item(platform));
     report.add("compiler", compiler_item(platform));
     report.add_list("gpu", "devices", devices.iter().map(device_item).collect());
+    report.add_list("library", "libraries", libraries::items(devices));
     report.add_list("variable", "variables", diagnosis::variables().iter().map(variable_item).collect());
     report.add_list("problem", "problems", problems(platform, &runtime));
     Ok(report)

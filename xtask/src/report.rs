@@ -14,14 +14,20 @@ use crate::{Outcome, workspace};
 
 /// What records a launch, as test filters and names of examples.
 const NEED_HIP_5_6: &[&str] = &[
+    "arguments::a_recorded_table",
     "example graphs",
     "graphs::a_buffer_split_after_recording",
+    "graphs::an_update",
     "graphs::recording_runs_nothing",
     "hazards::a_module_stays",
     "products::a_graph_replays",
     "random::on_",
     "releases::graphs_and_launches",
 ];
+
+/// The examples that cannot run without the library of their crate.
+const LIBRARY_EXAMPLES: [(&str, &str); 3] =
+    [("hip-fft", "example fft"), ("hip-rand", "example rand"), ("hip-rccl", "example all_reduce")];
 
 pub fn command() -> Command {
     Command::new("report")
@@ -55,6 +61,12 @@ pub fn run(matches: &ArgMatches) -> Outcome {
     }
     if system["hiprtc"]["path"].is_null() {
         suite.leave_out(&["example rtc"], "no run-time compiler is installed");
+    }
+    for (package, example) in LIBRARY_EXAMPLES {
+        let library = system["libraries"].as_array().and_then(|all| all.iter().find(|it| it["crate"] == package));
+        if library.is_none_or(|library| library["devices"][0]["has_code"] != true) {
+            suite.leave_out(&[example], "its library is missing, or has no kernels for the first GPU");
+        }
     }
     suite.run_all()?;
 

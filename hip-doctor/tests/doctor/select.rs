@@ -65,7 +65,7 @@ fn json_lists_the_fallbacks() {
 }
 
 #[test]
-fn g11_a_bad_name_is_refused_with_where_it_came_from() {
+fn a_bad_name_is_refused_with_where_it_came_from() {
     select("gfx900::xnack+", "gfx900", "6.4", &[]).assert_refused("--device: `gfx900::xnack+`");
     select("gfx1100", "gfx1030,gfx110X", "6.4", &[]).assert_refused("--targets: `gfx110X`");
     doctor(&["select", "--device", "gfx1100"]).assert_refused("--targets");

@@ -29,6 +29,7 @@ fn each_gpu_is_listed_with_its_target_and_family() {
         "the simulator, as HIP 6.3",
         "gfx1036, RDNA2, family target gfx10-3-generic, integrated",
         "gfx803, GCN4, family target gfx8",
+        "library:  hip-blas: rocBLAS does not run on the simulator",
         "variable: HIP_SIM_DEVICES=\"gfx1036,gfx803\"",
     ]);
     let second = &doctor_with(&machine, &["--json"]).json()["devices"][1];

@@ -54,7 +54,7 @@ fn a_failed_start_is_reported_as_itself() {
 }
 
 #[test]
-fn g17_the_device_is_made_current_again_after_other_code_switched_contexts() {
+fn the_device_is_made_current_again_after_other_code_switched_contexts() {
     hip!(hipSetDevice(1));
     hip!(hipSetDevice(1));
     assert_eq!(calls(), ["switch in 101"]);
@@ -105,7 +105,7 @@ fn not_ready_is_no_failure() {
 }
 
 #[test]
-fn g8_a_function_that_the_driver_lacks_fails_by_name() {
+fn a_function_that_the_driver_lacks_fails_by_name() {
     assert_eq!(hip!(hipMallocAsync(&mut null_mut(), 8, null_mut())), E::hipErrorNotSupported);
     assert_eq!(detail(), "this CUDA driver has no function cuMemAllocAsync");
 }

@@ -1,0 +1,64 @@
+//! Products on hip-kernels, for when the vendor's library cannot serve.
+
+use std::sync::OnceLock;
+
+use hip::bytemuck::pod_read_unaligned;
+use hip::{Device, Queue, Result, View, ViewMut, bf16, f16};
+use hip_kernels::{Gemm, Matrix};
+
+use crate::element::{Element, Kind, kind};
+use crate::operand::Input;
+use crate::products::Product;
+
+/// Each type's kernels, loaded on first use.
+pub struct Fallback {
+    device: Device,
+    f16: OnceLock<Gemm<f16>>,
+    bf16: OnceLock<Gemm<bf16>>,
+    f32: OnceLock<Gemm<f32>>,
+}
+
+impl Fallback {
+    pub fn new(device: &Device) -> Self {
+        Self { device: device.clone(), f16: OnceLock::new(), bf16: OnceLock::new(), f32: OnceLock::new() }
+    }
+
+    /// The types must be real.
+    pub fn multiply<T: Element, C: Element>(&self, queue: &Queue, product: Product<'_, T, C>) -> Result<()> {
+        match (kind::<T>(), kind::<C>()) {
+            (Kind::F16, Kind::F16) => run(self.loaded(&self.f16)?, queue, product),
+            (Kind::Bf16, Kind::Bf16) => run(self.loaded(&self.bf16)?, queue, product),
+            (Kind::F32, _) => run(self.loaded(&self.f32)?, queue, product),
+            _ => Err(hip::Error::new(hip::ErrorKind::Unsupported, "hip-kernels has no GEMM of these types")),
+        }
+    }
+
+    fn loaded<'a, K: hip_kernels::Element>(&self, slot: &'a OnceLock<Gemm<K>>) -> Result<&'a Gemm<K>> {
+        match slot.get() {
+            Some(gemm) => Ok(gemm),
+            None => Gemm::new(&self.device).map(|gemm| slot.get_or_init(|| gemm)),
+        }
+    }
+}
+
+/// `K` is `T`, under the name that hip-kernels knows.
+fn run<K: hip_kernels::Element, T: Element, C: Element>(
+    gemm: &Gemm<K>,
+    queue: &Queue,
+    Product { alpha, a, b, beta, c }: Product<'_, T, C>,
+) -> Result<()> {
+    gemm.run(queue, real(alpha), operand(a)?, operand(b)?, real(beta), result(c)?)
+}
+
+fn operand<K: hip::Pod, T: Element>(input: Input<'_, T>) -> Result<Matrix<View<'_, K>>> {
+    input.matrix.memory().cast().map(|memory| input.matrix.map(|_| memory))
+}
+
+fn result<K: hip::Pod, C: Element>(matrix: Matrix<ViewMut<'_, C>>) -> Result<Matrix<ViewMut<'_, K>>> {
+    let layout = matrix.layout();
+    matrix.into_memory().cast().map(|memory| layout.map(|()| memory))
+}
+
+fn real<S: Element>(scalar: S) -> f32 {
+    pod_read_unaligned(hip::bytemuck::bytes_of(&scalar))
+}

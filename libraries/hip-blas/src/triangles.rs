@@ -1,0 +1,228 @@
+//! TRSM and SYRK, the routines on one triangle of a matrix.
+
+use std::ffi::c_int;
+use std::ptr::from_ref;
+
+use hip::{Buffer, Queue, Result, View, ViewMut};
+use hip_kernels::Matrix;
+use hip_vendor::{call, invalid};
+
+use crate::generated::{rocblas_diagonal, rocblas_fill, rocblas_operation, rocblas_side, rocblas_status};
+use crate::handle::{Handle, Needs, Session, WORKSPACE_BYTES, routine};
+use crate::operand::{Input, leading_dimension, output, refuse_batch, shape};
+use crate::{Blas, Element, Operand};
+
+/// Half of a square matrix, with the diagonal. It is that of the matrix as it is passed, after any transpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Triangle {
+    /// The elements whose row is at least their column.
+    Lower,
+    /// The elements whose row is at most their column.
+    Upper,
+}
+
+impl Triangle {
+    /// The same elements as BLAS knows them, where it may see the matrix transposed.
+    fn fill(self, is_transposed: bool) -> rocblas_fill {
+        match (self == Self::Lower) != is_transposed {
+            true => rocblas_fill::rocblas_fill_lower,
+            false => rocblas_fill::rocblas_fill_upper,
+        }
+    }
+}
+
+/// Where the triangular matrix stands in [`Blas::trsm`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// `A * X = alpha * B`.
+    Left,
+    /// `X * A = alpha * B`.
+    Right,
+}
+
+/// A square matrix of which one triangle is read. The rest counts as zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Triangular<A> {
+    matrix: A,
+    triangle: Triangle,
+    has_unit_diagonal: bool,
+}
+
+impl<A> Triangular<A> {
+    /// One triangle of a [`Matrix`] or an [`Adjoint`](crate::Adjoint).
+    pub fn new(matrix: A, triangle: Triangle) -> Self {
+        Self { matrix, triangle, has_unit_diagonal: false }
+    }
+
+    /// Takes the diagonal for ones, and does not read it.
+    #[must_use]
+    pub fn with_unit_diagonal(self) -> Self {
+        Self { has_unit_diagonal: true, ..self }
+    }
+}
+
+impl Blas {
+    /// Enqueues the solution of `A * X = alpha * B` or `X * A = alpha * B`. X replaces B.
+    ///
+    /// There is no 16-bit form. A is not checked for zeros on its diagonal, which give infinities.
+    ///
+    /// # Errors
+    /// As for [`Self::axpy`].
+    pub fn trsm<'a, T: Element<Scalar = T>>(
+        &self,
+        queue: &Queue,
+        side: Side,
+        alpha: T,
+        a: Triangular<impl Operand<'a, T>>,
+        b: Matrix<impl Into<ViewMut<'a, T>>>,
+    ) -> Result<()> {
+        let Triangular { matrix, triangle, has_unit_diagonal } = a;
+        let (a, b) = (Input::new("A", matrix)?, output("B", b)?);
+        refuse_batch("trsm", "A", &a.matrix).and(refuse_batch("trsm", "B", &b))?;
+        let ((a_rows, a_columns), (rows, columns)) = (shape(&a.matrix), shape(&b));
+        let order = if side == Side::Left { rows } else { columns };
+        if (a_rows, a_columns) != (order, order) {
+            let shapes = format!("A is {a_rows} x {a_columns} and B is {rows} x {columns}");
+            return Err(invalid(format_args!("{shapes}: on that side, A must be {order} x {order}")));
+        }
+        let handle = self.vendor("trsm")?;
+        if rows == 0 || columns == 0 {
+            return Ok(());
+        }
+
+        // BLAS writes columns, so for a row-major B it solves the transposed equation.
+        let (is_turned, fill) = (b.is_row_major(), triangle.fill(a.matrix.is_row_major()));
+        let (a, b) = if is_turned { (a.transposed(), b.transposed()) } else { (a, b) };
+        let equation = Equation {
+            side: match (side == Side::Left) != is_turned {
+                true => rocblas_side::rocblas_side_left,
+                false => rocblas_side::rocblas_side_right,
+            },
+            fill,
+            operation: a.operation()?,
+            diagonal: match has_unit_diagonal {
+                true => rocblas_diagonal::rocblas_diagonal_unit,
+                false => rocblas_diagonal::rocblas_diagonal_non_unit,
+            },
+            shape: shape(&b),
+            alpha,
+            strides: (leading_dimension("A", &a.matrix)?, leading_dimension("B", &b)?),
+        };
+        let mut scope = queue.scope();
+        let (a, b) = (scope.read(a.matrix.into_memory())?, scope.write(b.into_memory())?);
+        let mut larger = equation.larger_workspace(handle, queue, a, b)?;
+        let workspace = larger.as_mut().map(|buffer| {
+            let bytes = buffer.len();
+            // SAFETY: the library writes its workspace before it reads it, and the buffer is then dropped.
+            unsafe { scope.overwrite(buffer) }.map(|address| (address.cast(), bytes))
+        });
+        let needs = Needs { workspace: workspace.transpose()?, ..Needs::default() };
+        // SAFETY: both matrices are declared, and have the equation's shapes.
+        handle.run(queue, scope, needs, |blas| unsafe { equation.solve(blas, a, b) })
+    }
+
+    /// Enqueues `C = alpha * A * Aᵀ + beta * C` for one triangle of C, where A is n x k and C is n x n.
+    ///
+    /// The other triangle is left as it is. Nothing is conjugated, and there is no 16-bit form.
+    ///
+    /// # Errors
+    /// As for [`Self::axpy`].
+    pub fn syrk<'a, T: Element<Scalar = T>>(
+        &self,
+        queue: &Queue,
+        triangle: Triangle,
+        alpha: T,
+        a: Matrix<impl Into<View<'a, T>>>,
+        beta: T,
+        c: Matrix<impl Into<ViewMut<'a, T>>>,
+    ) -> Result<()> {
+        let (a, c) = (Input::new("A", a)?, output("C", c)?);
+        refuse_batch("syrk", "A", &a.matrix).and(refuse_batch("syrk", "C", &c))?;
+        let ((n, k), (c_rows, c_columns)) = (shape(&a.matrix), shape(&c));
+        if (c_rows, c_columns) != (n, n) {
+            return Err(invalid(format_args!("A is {n} x {k}, so C must be {n} x {n}, not {c_rows} x {c_columns}")));
+        }
+        let (fill, operation) = (triangle.fill(c.is_row_major()), a.operation()?);
+        let (lda, ldc) = (leading_dimension("A", &a.matrix)?, leading_dimension("C", &c)?);
+        let mut scope = queue.scope();
+        let (a, c) = (scope.read(a.matrix.into_memory())?, scope.write(c.into_memory())?);
+        let (alpha, beta) = (from_ref(&alpha), from_ref(&beta));
+        // SAFETY: both matrices are declared, and hold these shapes of the routine's type.
+        self.vendor("syrk")?.run(queue, scope, Needs::default(), |blas| unsafe {
+            routine!(
+                blas,
+                T,
+                [rocblas_ssyrk, rocblas_dsyrk, rocblas_csyrk, rocblas_zsyrk](
+                    blas.spell(fill),
+                    blas.spell(operation),
+                    n,
+                    k,
+                    alpha.cast(),
+                    a.cast(),
+                    lda,
+                    beta.cast(),
+                    c.cast(),
+                    ldc,
+                )
+            )
+        })
+    }
+}
+
+/// TRSM's arguments, for column-major matrices.
+struct Equation<T> {
+    side: rocblas_side,
+    fill: rocblas_fill,
+    operation: rocblas_operation,
+    diagonal: rocblas_diagonal,
+    shape: (c_int, c_int),
+    alpha: T,
+    strides: (c_int, c_int),
+}
+
+impl<T: Element> Equation<T> {
+    /// # Safety
+    /// As for the C functions.
+    unsafe fn solve(&self, blas: &Session, a: *const T, b: *mut T) -> Result<()> {
+        let Self { side, fill, operation, diagonal, shape: (m, n), ref alpha, strides: (lda, ldb) } = *self;
+        // SAFETY: as the caller promises.
+        unsafe {
+            routine!(
+                blas,
+                T,
+                [rocblas_strsm, rocblas_dtrsm, rocblas_ctrsm, rocblas_ztrsm](
+                    blas.spell(side),
+                    blas.spell(fill),
+                    blas.spell(operation),
+                    blas.spell(diagonal),
+                    m,
+                    n,
+                    from_ref(alpha).cast(),
+                    a.cast(),
+                    lda,
+                    b.cast(),
+                    ldb,
+                )
+            )
+        }
+    }
+
+    /// rocBLAS's TRSM needs scratch memory in proportion to the matrices, which may be more than the handle has.
+    fn larger_workspace(&self, handle: &Handle, queue: &Queue, a: *const T, b: *mut T) -> Result<Option<Buffer<u8>>> {
+        if queue.device().platform() == hip::Platform::Nvidia {
+            return Ok(None);
+        }
+        let mut bytes = 0;
+        // SAFETY: between these two calls, a routine only notes what it would need.
+        handle.run(queue, queue.scope(), Needs::default(), |blas| unsafe {
+            call!(blas.library, rocblas_start_device_memory_size_query(blas.raw))?;
+            let noted = self.solve(blas, a, b);
+            call!(blas.library, rocblas_stop_device_memory_size_query(blas.raw, &mut bytes))?;
+            let answers =
+                [rocblas_status::rocblas_status_size_increased, rocblas_status::rocblas_status_size_unchanged];
+            let is_answer = |error: &hip::Error| answers.iter().any(|answer| error.status() == Some(answer.0.into()));
+            noted.or_else(|error| if is_answer(&error) { Ok(()) } else { Err(error) })
+        })?;
+        (bytes > WORKSPACE_BYTES).then(|| queue.alloc(bytes)).transpose()
+    }
+}

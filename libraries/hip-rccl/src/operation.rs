@@ -1,0 +1,139 @@
+//! Handing operations to the library.
+
+use std::ffi::{c_int, c_void};
+use std::sync::{Arc, MutexGuard};
+
+use hip::interop::Scope;
+use hip::sys::hipStream_t;
+use hip::{Error, ErrorKind, Result, Stream};
+
+use crate::generated::{ncclDataType_t, ncclRedOp_t};
+use crate::library::{Deadline, Handle, start};
+use crate::reduction::datatype;
+use crate::watchdog::Shared;
+use crate::{Communicator, Number};
+
+pub struct Operation<'a> {
+    pub world: &'a Communicator,
+    pub stream: &'a Stream,
+    pub kind: Kind,
+    pub data: Data,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    AllReduce(ncclRedOp_t),
+    Reduce(ncclRedOp_t, c_int),
+    ReduceScatter(ncclRedOp_t),
+    Broadcast(c_int),
+    AllGather,
+    Send(c_int),
+    Receive(c_int),
+}
+
+#[derive(Clone, Copy)]
+pub struct Data {
+    input: *const c_void,
+    output: *mut c_void,
+    count: usize,
+    datatype: ncclDataType_t,
+}
+
+impl Data {
+    pub fn numbers<T: Number>(input: *const T, output: *mut T, count: usize) -> Self {
+        Self { input: input.cast(), output: output.cast(), count, datatype: datatype::<T>() }
+    }
+
+    pub fn bytes<T>(input: *const T, output: *mut T, count: usize) -> Self {
+        Self::numbers::<u8>(input.cast(), output.cast(), count * size_of::<T>())
+    }
+}
+
+/// Enqueues `operations` as one group, and has them watched.
+///
+/// # Safety
+/// Each scope has declared all the memory of the operation at its place, on that operation's stream.
+pub unsafe fn run(operations: &[Operation<'_>], scopes: Vec<Scope<'_>>) -> Result<()> {
+    // In the order of their addresses, so that two groups cannot lock each other out.
+    let mut worlds: Vec<&Shared> = operations.iter().map(|operation| &*operation.world.shared).collect();
+    worlds.sort_by_key(|world| std::ptr::from_ref(*world));
+    worlds.dedup_by_key(|world| std::ptr::from_ref(*world));
+    let mut marks: Vec<_> = operations.iter().map(|operation| (&operation.world.shared, operation.stream)).collect();
+    marks.sort_by_key(|(world, stream)| (Arc::as_ptr(world), stream.as_raw()));
+    marks.dedup_by_key(|(world, stream)| (Arc::as_ptr(world), stream.as_raw()));
+
+    let mut members: Vec<_> = worlds.into_iter().map(|shared| Member { shared, handle: shared.handle() }).collect();
+    members.iter().try_for_each(|member| member.shared.check())?;
+    // The memory counts as used even after a failure, since part of the work may have started.
+    Scope::run_all(scopes, |streams| {
+        // SAFETY: as the caller promises, and `streams` are those of the scopes.
+        let enqueued = unsafe { enqueue(operations, streams, &members) };
+        Ok(enqueued.map_err(|error| {
+            let failures = members.iter_mut().map(|member| member.shared.fail(&mut member.handle, error.clone()));
+            failures.last().unwrap_or(error)
+        }))
+    })??;
+    marks.iter().for_each(|(world, _)| world.expect_mark());
+    drop(members);
+    marks.iter().map(|(world, stream)| world.mark(stream)).fold(Ok(()), Result::and)
+}
+
+/// A communicator that is locked for a group.
+struct Member<'a> {
+    shared: &'a Shared,
+    handle: MutexGuard<'a, Option<Handle>>,
+}
+
+impl Member<'_> {
+    fn handle(&self) -> Result<&Handle> {
+        self.handle.as_ref().ok_or_else(|| Error::new(ErrorKind::Io, "the communicator was aborted"))
+    }
+}
+
+/// # Safety
+/// Each operation's memory may be used by work on its stream.
+unsafe fn enqueue(operations: &[Operation<'_>], streams: &[hipStream_t], members: &[Member<'_>]) -> Result<()> {
+    let Some(first) = members.first() else { return Ok(()) };
+    let library = first.handle()?.library;
+    // SAFETY: as the caller promises. A group is always ended, or the thread's later calls would join it.
+    unsafe {
+        start!(library, ncclGroupStart())?;
+        let added = members.iter().try_for_each(|member| {
+            let own = operations.iter().zip(streams).filter(|(it, _)| std::ptr::eq(&*it.world.shared, member.shared));
+            own.into_iter().try_for_each(|(operation, &stream)| operation.start(member.handle()?, stream))
+        });
+        added.and(start!(library, ncclGroupEnd()))?;
+    }
+    let deadline = Deadline::after(first.shared.timeout);
+    let go_on = || {
+        members.iter().try_for_each(|member| member.shared.check())?;
+        deadline.check("the other ranks to connect for an operation")
+    };
+    members.iter().try_for_each(|member| member.handle()?.settle(go_on))
+}
+
+impl Operation<'_> {
+    /// # Safety
+    /// Its memory may be used by work on `stream`, and `handle` is its communicator's.
+    unsafe fn start(&self, handle: &Handle, stream: hipStream_t) -> Result<()> {
+        let (library, comm, Data { input, output, count, datatype }) = (handle.library, handle.raw.0, self.data);
+        // SAFETY: as the caller promises. The lengths were checked when it was added.
+        unsafe {
+            match self.kind {
+                Kind::AllReduce(op) => start!(library, ncclAllReduce(input, output, count, datatype, op, comm, stream)),
+                Kind::Reduce(op, root) => {
+                    start!(library, ncclReduce(input, output, count, datatype, op, root, comm, stream))
+                }
+                Kind::ReduceScatter(op) => {
+                    start!(library, ncclReduceScatter(input, output, count, datatype, op, comm, stream))
+                }
+                Kind::Broadcast(root) => {
+                    start!(library, ncclBroadcast(input, output, count, datatype, root, comm, stream))
+                }
+                Kind::AllGather => start!(library, ncclAllGather(input, output, count, datatype, comm, stream)),
+                Kind::Send(peer) => start!(library, ncclSend(input, count, datatype, peer, comm, stream)),
+                Kind::Receive(peer) => start!(library, ncclRecv(output, count, datatype, peer, comm, stream)),
+            }
+        }
+    }
+}
