@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::{HIP, includes, libc_names};
+use crate::{HIP, explain, includes, stand_ins};
 
 /// The header of every [`Setup`] that must be included before the source.
 pub const PRELUDE: &str = "hip/detail/prelude.h";
@@ -77,53 +77,77 @@ impl Setup {
     /// The headers by path, [`PRELUDE`] among them. Those outside `hip/` stand in for another library's, so they go
     /// last on the search path.
     pub fn headers(self) -> BTreeMap<String, String> {
-        let mut headers = BTreeMap::new();
-        let mut add = |path: &str, text: &str| _ = headers.insert(path.to_string(), text.to_string());
-        HIP.iter().filter(|(path, _)| self.needs(path)).for_each(|(path, text)| add(path, text));
-        add(PRELUDE, self.prelude());
+        let bundled = |wanted: fn(&str) -> bool| {
+            HIP.iter().filter(move |(path, _)| wanted(path)).map(|&(path, text)| (path.to_string(), text.to_string()))
+        };
+        let mut headers = BTreeMap::from([(PRELUDE.into(), self.prelude())]);
+        if self.compiler == Compiler::ClangWithRocm {
+            headers.extend(bundled(|path| path == "hip/detail/wave_size.h"));
+            return headers;
+        }
+        if self.has_built_in_headers() {
+            headers.extend(bundled(|path| path.starts_with("hip/detail/") || path == "hip/hip_bf16.h"));
+            headers.insert("hip/hip_runtime.h".into(), "#include <hip/detail/hiprtc.h>\n".into());
+            headers.insert("hip/hip_fp16.h".into(), BLANK.into());
+            headers.extend(stand_ins::hiprtc_built_in_libc());
+            return headers;
+        }
 
+        headers.extend(bundled(|path| path.starts_with("hip/")).chain(stand_ins::hip()));
+        if self.dialect == Dialect::Cuda {
+            headers.extend(stand_ins::host_libraries());
+        }
+        // On NVRTC, HIP's headers are built on CUDA's.
+        if self.compiler == Compiler::Nvrtc || (self.dialect == Dialect::Cuda && self.compiler != Compiler::Nvcc) {
+            headers.extend(bundled(|path| !path.starts_with("hip/")).chain(stand_ins::cuda()));
+        }
         match self.compiler {
+            Compiler::Nvrtc => headers.extend(stand_ins::nvrtc_libraries()),
+            // hipRTC writes its built-in header to a file of this name, and then ours over it.
             Compiler::Hiprtc => {
-                add("hip/hip_runtime.h", "#include <hip/detail/hiprtc.h>\n");
-                add("hip/hip_fp16.h", "\n");
-                libc_names().for_each(|name| add(&name, &HIPRTC_LIBC.replace("NAME", &name)));
+                headers.extend(stand_ins::hiprtc_libraries().chain([("hiprtc_runtime.h".into(), BLANK.into())]))
             }
-            Compiler::Nvrtc => libc_names().for_each(|name| add(&name, crate::NVRTC_LIBC)),
             _ => {}
         }
         headers
     }
 
-    /// The arguments that tell the headers what the preprocessor cannot see of the user's own `flags`.
-    pub fn flags<'a>(self, flags: impl IntoIterator<Item = &'a str>) -> Vec<&'static str> {
-        let wave_flag = flags.into_iter().filter(|flag| ["-mwavefrontsize64", "-mno-wavefrontsize64"].contains(flag));
-        let wave64 = (wave_flag.last() == Some("-mwavefrontsize64")).then_some("-DHIP_RS_WAVE64");
-        wave64.into_iter().chain(self.is_fallback.then_some("-DHIP_RS_HOST_CODE")).collect()
+    /// The arguments to pass along with [`headers`](Self::headers).
+    pub fn flags(self) -> Vec<&'static str> {
+        match self.compiler {
+            // Under clang, kernels may call the C++ library's `constexpr` functions.
+            Compiler::Nvcc => vec!["--expt-relaxed-constexpr"],
+            _ => Vec::from_iter(self.is_fallback.then_some("-DHIP_RS_HOST_CODE")),
+        }
     }
 
     /// The cause of a failed compilation, where the compiler's `log` names only the line.
     pub fn explain(self, log: &str) -> Option<&'static str> {
-        let is_missing = |prefix: &str| log.contains(&format!("'{prefix}")) && log.contains("file not found");
-        (self.compiler == Compiler::Clang && is_missing("hip/"))
-            .then_some("That header is not among the bundled ones, so it needs ROCm: set ROCM_PATH.")
+        let is_bundled_clang = matches!(self.compiler, Compiler::Clang | Compiler::Hiprtc);
+        explain::cause(log, self.dialect == Dialect::Cuda).filter(|_| is_bundled_clang)
     }
 
-    fn needs(self, path: &str) -> bool {
-        match self.compiler {
-            Compiler::ClangWithRocm => path == "hip/detail/wave_size.h",
-            _ => true,
-        }
+    fn has_built_in_headers(self) -> bool {
+        self.compiler == Compiler::Hiprtc && self.dialect == Dialect::Hip && !self.is_fallback
     }
 
-    fn prelude(self) -> &'static str {
-        match self.compiler {
-            Compiler::Clang => "#include <hip/detail/qualifiers.h>\n#include <hip/detail/wave_size.h>\n",
-            Compiler::ClangWithRocm => "#include <hip/detail/wave_size.h>\n",
-            Compiler::Hiprtc => "#include <hip/detail/wave_size.h>\n#include <hip/hip_runtime.h>\n",
-            Compiler::Nvcc | Compiler::Nvrtc => "#include <hip/hip_runtime.h>\n",
-        }
+    fn prelude(self) -> String {
+        use {Compiler::*, Dialect::*};
+        let names: &[&str] = match (self.compiler, self.dialect) {
+            (ClangWithRocm, _) => &["detail/wave_size"],
+            (Hiprtc, Hip) if self.has_built_in_headers() => &["detail/wave_size", "hip_runtime"],
+            (Hiprtc, Hip) => &["detail/hiprtc_libraries", "hip_fp16"],
+            (Hiprtc, Cuda) => &["detail/hiprtc_libraries", "detail/cuda_on_amd"],
+            (Clang, Hip) => &["detail/wave_size", "detail/amd_heap"],
+            (Clang, Cuda) => &["detail/cuda_on_amd"],
+            (Nvcc | Nvrtc, Hip) => &["hip_runtime"],
+            (Nvrtc, Cuda) => &["detail/libc_macros"],
+            (Nvcc, Cuda) => &[],
+        };
+        let dialect = if self.dialect == Cuda { "#define HIP_RS_CUDA 1\n" } else { "" };
+        names.iter().fold(dialect.into(), |text, name| text + &format!("#include <hip/{name}.h>\n"))
     }
 }
 
-/// What hipRTC gets for a header of the C library. Before HIP 7 the system's clash with its built-in types.
-const HIPRTC_LIBC: &str = "#if HIP_VERSION_MAJOR >= 7 && __has_include_next(<NAME>)\n#include_next <NAME>\n#endif\n";
+/// An empty header crashes hipRTC.
+const BLANK: &str = "\n";

@@ -140,7 +140,7 @@ impl AmdCompiler {
         };
         let bundled = headers::unpack(setup, job.shared)?;
         command.arg("-include").arg(bundled.join(PRELUDE));
-        command.args(setup.flags(options.flags.iter().map(String::as_str)));
+        command.args(setup.flags());
         command.args(options.includes.iter().map(|folder| joined("-I", folder)));
         match rocm {
             Some(headers) => {

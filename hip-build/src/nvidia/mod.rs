@@ -123,7 +123,7 @@ impl Compiler for NvidiaCompiler {
 
         let mut flags = vec![format!("-arch={architecture}")];
         flags.extend((setup.dialect == Dialect::Hip).then(|| "-D__HIP_PLATFORM_NVIDIA__=1".into()));
-        flags.extend(setup.flags(given.iter().map(String::as_str)).into_iter().map(String::from));
+        flags.extend(setup.flags().into_iter().map(String::from));
         // Both complain of an option that is given twice.
         flags.extend((!given.iter().any(|flag| is_standard(flag))).then(|| "-std=c++17".into()));
         match job.debug_info {

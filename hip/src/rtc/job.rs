@@ -150,7 +150,7 @@ impl Job {
 
 /// What goes before the program's own flags.
 fn default_flags(setup: Setup, given: &[String]) -> Vec<&'static str> {
-    let mut defaults = setup.flags(given.iter().map(String::as_str));
+    let mut defaults = setup.flags();
     defaults.extend((!given.iter().any(|flag| flags::is_standard(flag))).then_some("-std=c++17"));
     if setup.compiler == Compiler::Hiprtc {
         defaults.extend(flags::subnormals(given));

@@ -1,42 +1,122 @@
-// Atomics on AMD GPUs. As in HIP they are relaxed, and span the device unless their name ends in `_block` or
-// `_system`.
+// Atomics on AMD GPUs. They are relaxed, and span the device unless their name ends in `_block` or `_system`.
 #pragma once
 
-#include "amd.h"
+#include <hip/detail/amd_math.h>
 
-#define HIP_RS_ATOMIC(name, builtin, scope)                                                   \
-    template <class T> HIP_RS_INLINE T name(T* address, typename hip_rs::Same<T>::Type value) { \
-        return builtin(address, value, __ATOMIC_RELAXED, scope);                              \
+// Most atomic instructions do nothing to pinned or managed memory. As in AMD's headers, floating-point and `_system`
+// atomics are marked so that clang avoids them. Before it had this attribute, it avoided them unasked.
+#if __has_extension(clang_atomic_attributes)
+#define HIP_RS_ANY_MEMORY [[_Clang::__atomic__(fine_grained_memory, remote_memory)]]
+#define HIP_RS_DEVICE_MEMORY [[_Clang::__atomic__(ignore_denormal_mode)]]
+#else
+#define HIP_RS_ANY_MEMORY
+#define HIP_RS_DEVICE_MEMORY
+#endif
+
+#if defined(__AMDGCN_UNSAFE_FP_ATOMICS__) // -munsafe-fp-atomics
+#define HIP_RS_IS_CAREFUL(T, scope) (scope == __HIP_MEMORY_SCOPE_SYSTEM)
+#else
+#define HIP_RS_IS_CAREFUL(T, scope) (scope == __HIP_MEMORY_SCOPE_SYSTEM || hip_rs::_Kind<T>::__floating)
+#endif
+
+#define HIP_RS_ON_NUMBERS template <class _Tp, hip_rs::_IfNumber<_Tp> = 0> HIP_RS_INLINE
+#define HIP_RS_ATOMIC(name, builtin, scope)                                          \
+    HIP_RS_ON_NUMBERS _Tp name(_Tp* __address, hip_rs::_Same<_Tp> __value) {         \
+        if constexpr (HIP_RS_IS_CAREFUL(_Tp, scope)) {                               \
+            HIP_RS_ANY_MEMORY { return builtin(__address, __value, __ATOMIC_RELAXED, scope); } \
+        } else {                                                                     \
+            return builtin(__address, __value, __ATOMIC_RELAXED, scope);             \
+        }                                                                            \
     }
 
-#define HIP_RS_ATOMICS(suffix, scope)                                                                            \
-    HIP_RS_ATOMIC(atomicAdd##suffix, __hip_atomic_fetch_add, scope)                                              \
-    HIP_RS_ATOMIC(atomicMin##suffix, __hip_atomic_fetch_min, scope)                                              \
-    HIP_RS_ATOMIC(atomicMax##suffix, __hip_atomic_fetch_max, scope)                                              \
-    HIP_RS_ATOMIC(atomicAnd##suffix, __hip_atomic_fetch_and, scope)                                              \
-    HIP_RS_ATOMIC(atomicOr##suffix, __hip_atomic_fetch_or, scope)                                                \
-    HIP_RS_ATOMIC(atomicXor##suffix, __hip_atomic_fetch_xor, scope)                                              \
-    HIP_RS_ATOMIC(atomicExch##suffix, __hip_atomic_exchange, scope)                                              \
-    template <class T> HIP_RS_INLINE T atomicSub##suffix(T* address, typename hip_rs::Same<T>::Type value) {     \
-        return atomicAdd##suffix(address, -value);                                                               \
-    }                                                                                                            \
-    template <class T>                                                                                           \
-    HIP_RS_INLINE T atomicCAS##suffix(T* address, typename hip_rs::Same<T>::Type expected,                       \
-                                      typename hip_rs::Same<T>::Type value) {                                    \
-        __hip_atomic_compare_exchange_strong(address, &expected, value, __ATOMIC_RELAXED, __ATOMIC_RELAXED, scope); \
-        return expected;                                                                                         \
+namespace hip_rs {
+// Replaces the value by `__update` of it, and returns the old one. `_Bits` is the integer of its size.
+template <class _Bits, int _Scope, class _Tp, class _Update> HIP_RS_INLINE _Tp __atomic_update(_Tp* __address, _Update __update) {
+    _Bits* __word = reinterpret_cast<_Bits*>(__address);
+    _Bits __old = __hip_atomic_load(__word, __ATOMIC_RELAXED, _Scope);
+    HIP_RS_ANY_MEMORY {
+        while (!__hip_atomic_compare_exchange_strong(__word, &__old, __bit_cast<_Bits>(__update(__bit_cast<_Tp>(__old))),
+                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED, _Scope)) {}
+    }
+    return __bit_cast<_Tp>(__old);
+}
+} // namespace hip_rs
+
+#if __clang_major__ >= 17
+#define HIP_RS_ATOMIC_EXTREME(name, builtin, pick, scope) HIP_RS_ATOMIC(name, builtin, scope)
+#else
+// The builtin takes only integers.
+#define HIP_RS_ATOMIC_EXTREME(name, builtin, pick, scope)                                                          \
+    HIP_RS_ATOMIC(name, builtin, scope)                                                                            \
+    HIP_RS_WEAK float name(float* __address, float __value) {                                                      \
+        return hip_rs::__atomic_update<unsigned, scope>(__address, [=](float __old) { return pick(__old, __value); }); \
+    }                                                                                                              \
+    HIP_RS_WEAK double name(double* __address, double __value) {                                                   \
+        return hip_rs::__atomic_update<long long, scope>(__address, [=](double __old) { return pick(__old, __value); }); \
+    }
+#endif
+
+#define HIP_RS_ATOMICS(suffix, scope)                                                                              \
+    HIP_RS_ATOMIC(atomicAdd##suffix, __hip_atomic_fetch_add, scope)                                                \
+    HIP_RS_ATOMIC(atomicAnd##suffix, __hip_atomic_fetch_and, scope)                                                \
+    HIP_RS_ATOMIC(atomicOr##suffix, __hip_atomic_fetch_or, scope)                                                  \
+    HIP_RS_ATOMIC(atomicXor##suffix, __hip_atomic_fetch_xor, scope)                                                \
+    HIP_RS_ATOMIC(atomicExch##suffix, __hip_atomic_exchange, scope)                                                \
+    HIP_RS_ATOMIC_EXTREME(atomicMin##suffix, __hip_atomic_fetch_min, fmin, scope)                                  \
+    HIP_RS_ATOMIC_EXTREME(atomicMax##suffix, __hip_atomic_fetch_max, fmax, scope)                                  \
+    HIP_RS_ON_NUMBERS _Tp atomicSub##suffix(_Tp* __address, hip_rs::_Same<_Tp> __value) {                          \
+        return atomicAdd##suffix(__address, -__value);                                                             \
+    }                                                                                                              \
+    HIP_RS_ON_NUMBERS _Tp atomicCAS##suffix(_Tp* __address, hip_rs::_Same<_Tp> __old, hip_rs::_Same<_Tp> __new) {  \
+        HIP_RS_ANY_MEMORY {                                                                                        \
+            __hip_atomic_compare_exchange_strong(__address, &__old, __new, __ATOMIC_RELAXED, __ATOMIC_RELAXED, scope); \
+        }                                                                                                          \
+        return __old;                                                                                              \
     }
 
 HIP_RS_ATOMICS(, __HIP_MEMORY_SCOPE_AGENT)
 HIP_RS_ATOMICS(_block, __HIP_MEMORY_SCOPE_WORKGROUP)
 HIP_RS_ATOMICS(_system, __HIP_MEMORY_SCOPE_SYSTEM)
 
-// ROCm's is free to be wrong on host memory, for speed. This one is merely the ordinary one.
-HIP_RS_ATOMIC(unsafeAtomicAdd, __hip_atomic_fetch_add, __HIP_MEMORY_SCOPE_AGENT)
+// These count up to a limit and start again, or down from it.
+#define HIP_RS_ATOMIC_COUNTERS(suffix, scope)                                           \
+    HIP_RS_WEAK unsigned atomicInc##suffix(unsigned* __address, unsigned __limit) {     \
+        return __builtin_amdgcn_atomic_inc32(__address, __limit, __ATOMIC_RELAXED, scope); \
+    }                                                                                   \
+    HIP_RS_WEAK unsigned atomicDec##suffix(unsigned* __address, unsigned __limit) {     \
+        return __builtin_amdgcn_atomic_dec32(__address, __limit, __ATOMIC_RELAXED, scope); \
+    }
+HIP_RS_ATOMIC_COUNTERS(, "agent")
+HIP_RS_ATOMIC_COUNTERS(_block, "workgroup")
 
-HIP_RS_INLINE unsigned atomicInc(unsigned* address, unsigned limit) {
-    return __builtin_amdgcn_atomic_inc32(address, limit, __ATOMIC_RELAXED, "agent");
+HIP_RS_WEAK unsigned atomicInc_system(unsigned* __address, unsigned __limit) {
+    auto __next = [=](unsigned __old) { return __old >= __limit ? 0 : __old + 1; };
+    return hip_rs::__atomic_update<unsigned, __HIP_MEMORY_SCOPE_SYSTEM>(__address, __next);
 }
-HIP_RS_INLINE unsigned atomicDec(unsigned* address, unsigned limit) {
-    return __builtin_amdgcn_atomic_dec32(address, limit, __ATOMIC_RELAXED, "agent");
+HIP_RS_WEAK unsigned atomicDec_system(unsigned* __address, unsigned __limit) {
+    auto __next = [=](unsigned __old) { return __old == 0 || __old > __limit ? __limit : __old - 1; };
+    return hip_rs::__atomic_update<unsigned, __HIP_MEMORY_SCOPE_SYSTEM>(__address, __next);
 }
+
+// The `unsafe` forms are the bare instructions, for device memory only. The `safe` ones ignore -munsafe-fp-atomics.
+#if __clang_major__ >= 17
+#define HIP_RS_BARE(name, builtin) \
+    HIP_RS_DEVICE_MEMORY { return builtin(__address, __value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
+#else
+#define HIP_RS_BARE(name, builtin) return name(__address, __value);
+#endif
+#define HIP_RS_SAFE_AND_UNSAFE(T, Bits, safe, plain, builtin, update)                                               \
+    HIP_RS_WEAK T safe(T* __address, T __value) {                                                                   \
+        return hip_rs::__atomic_update<Bits, __HIP_MEMORY_SCOPE_AGENT>(__address, [=](T __old) { return update; }); \
+    }                                                                                                               \
+    HIP_RS_WEAK T un##safe(T* __address, T __value) { HIP_RS_BARE(plain, builtin) }
+#define HIP_RS_FLOAT_ATOMICS(T, Bits)                                                                       \
+    HIP_RS_SAFE_AND_UNSAFE(T, Bits, safeAtomicAdd, atomicAdd, __hip_atomic_fetch_add, __old + __value)      \
+    HIP_RS_SAFE_AND_UNSAFE(T, Bits, safeAtomicMin, atomicMin, __hip_atomic_fetch_min, fmin(__old, __value)) \
+    HIP_RS_SAFE_AND_UNSAFE(T, Bits, safeAtomicMax, atomicMax, __hip_atomic_fetch_max, fmax(__old, __value))
+HIP_RS_FLOAT_ATOMICS(float, unsigned)
+HIP_RS_FLOAT_ATOMICS(double, long long)
+template <class _Tp, hip_rs::_IfInteger<_Tp> = 0> HIP_RS_INLINE _Tp unsafeAtomicAdd(_Tp* __address, hip_rs::_Same<_Tp> __value) {
+    return atomicAdd(__address, __value);
+}
+HIP_RS_WEAK void atomicAddNoRet(float* __address, float __value) { unsafeAtomicAdd(__address, __value); }

@@ -2,12 +2,15 @@
 #pragma once
 
 #ifndef __AMDGCN_WAVEFRONT_SIZE__
-#if defined(__GFX8__) || defined(__GFX9__) || defined(HIP_RS_WAVE64)
-#define __AMDGCN_WAVEFRONT_SIZE__ 64
-#else
+#if defined(__AMDGCN_WAVEFRONT_SIZE)
+#define __AMDGCN_WAVEFRONT_SIZE__ __AMDGCN_WAVEFRONT_SIZE
+#elif __has_builtin(__builtin_amdgcn_ballot_w32) // This follows -mwavefrontsize64 as well as the chip.
 #define __AMDGCN_WAVEFRONT_SIZE__ 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE__ 64
 #endif
 #endif
+
 #ifndef __AMDGCN_WAVEFRONT_SIZE
 #define __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__
 #endif

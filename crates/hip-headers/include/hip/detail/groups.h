@@ -1,0 +1,221 @@
+// Cooperative groups, on top of the masked shuffles and votes, so that they follow the dialect's warp.
+#pragma once
+
+#include <hip/detail/hide_macros.h>
+
+#include <hip/detail/base.h>
+
+#define HIP_RS_MEMBER __device__ HIP_RS_FORCE
+
+#if defined(__HIP__)
+extern "C" __device__ void __ockl_grid_sync();
+extern "C" __device__ int __ockl_grid_is_valid();
+#endif
+
+namespace hip_rs {
+
+HIP_RS_INLINE unsigned __block_threads() { return blockDim.x * blockDim.y * blockDim.z; }
+HIP_RS_INLINE unsigned __rank_in_block() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+HIP_RS_INLINE unsigned __rank_in_warp() { return __rank_in_block() % unsigned(warpSize); }
+
+#if defined(__HIP__)
+typedef _Mask _GroupMask;
+#if defined(HIP_RS_CUDA)
+typedef unsigned long long _GridRank;
+#else
+typedef unsigned _GridRank;
+#endif
+HIP_RS_INLINE bool __is_cooperative() { return __ockl_grid_is_valid(); }
+HIP_RS_INLINE void __sync_grid() { __ockl_grid_sync(); }
+#else
+typedef unsigned _GroupMask;
+typedef unsigned long long _GridRank;
+
+// A cooperative launch leaves the address of two words in these registers. The second counts the blocks that wait.
+HIP_RS_INLINE unsigned* __workspace() {
+    unsigned __high, __low;
+    asm("mov.u32 %0, %%envreg1; mov.u32 %1, %%envreg2;" : "=r"(__high), "=r"(__low));
+    return reinterpret_cast<unsigned*>((unsigned long long)__high << 32 | __low);
+}
+HIP_RS_INLINE bool __is_cooperative() { return __workspace() != nullptr; }
+HIP_RS_INLINE void __sync_grid() {
+    if (!__is_cooperative()) __trap();
+    __syncthreads();
+    if (__rank_in_block() == 0) {
+        // Together the blocks add 2^31, so the top bit flips when the last arrives.
+        unsigned __others = gridDim.x * gridDim.y * gridDim.z - 1, *__arrived = __workspace() + 1;
+        __threadfence();
+        unsigned __before = atomicAdd(__arrived, blockIdx.x | blockIdx.y | blockIdx.z ? 1 : 0x80000000u - __others);
+        while ((__before ^ *(volatile unsigned*)__arrived) >> 31 == 0) {}
+        __threadfence();
+    }
+    __syncthreads();
+}
+#endif
+
+// The `__threads` neighbouring lanes that the caller is among.
+HIP_RS_INLINE _GroupMask __tile_mask(unsigned __threads) {
+    return ~0ull >> (64 - __threads) << (__rank_in_warp() & ~(__threads - 1));
+}
+
+} // namespace hip_rs
+
+namespace cooperative_groups {
+
+// Any group, for a function that takes several kinds.
+class thread_group {
+public:
+    enum _Scope { __within_warp, __whole_block, __whole_grid };
+    _Scope __scope;
+    hip_rs::_GridRank __threads, __rank;
+    hip_rs::_GroupMask __lanes;
+
+    HIP_RS_MEMBER thread_group(_Scope __s, hip_rs::_GridRank __t, hip_rs::_GridRank __r, hip_rs::_GroupMask __l = 0)
+        : __scope(__s), __threads(__t), __rank(__r), __lanes(__l) {}
+    HIP_RS_MEMBER hip_rs::_GridRank num_threads() const { return __threads; }
+    HIP_RS_MEMBER hip_rs::_GridRank size() const { return __threads; }
+    HIP_RS_MEMBER hip_rs::_GridRank thread_rank() const { return __rank; }
+    HIP_RS_MEMBER bool is_valid() const { return __scope != __whole_grid || hip_rs::__is_cooperative(); }
+    HIP_RS_MEMBER void sync() const {
+        __scope == __within_warp ? __syncwarp(__lanes) : __scope == __whole_block ? __syncthreads() : hip_rs::__sync_grid();
+    }
+};
+
+class thread_block : public thread_group {
+public:
+    HIP_RS_MEMBER thread_block() : thread_group(__whole_block, size(), thread_rank()) {}
+    HIP_RS_INLINE unsigned num_threads() { return hip_rs::__block_threads(); }
+    HIP_RS_INLINE unsigned size() { return num_threads(); }
+    HIP_RS_INLINE unsigned thread_rank() { return hip_rs::__rank_in_block(); }
+    HIP_RS_INLINE dim3 group_index() { return dim3(blockIdx.x, blockIdx.y, blockIdx.z); }
+    HIP_RS_INLINE dim3 thread_index() { return dim3(threadIdx.x, threadIdx.y, threadIdx.z); }
+    HIP_RS_INLINE dim3 dim_threads() { return dim3(blockDim.x, blockDim.y, blockDim.z); }
+    HIP_RS_INLINE dim3 group_dim() { return dim_threads(); }
+    HIP_RS_INLINE bool is_valid() { return true; }
+    HIP_RS_INLINE void sync() { __syncthreads(); }
+};
+
+// Its `sync` needs a cooperative launch.
+class grid_group : public thread_group {
+public:
+    HIP_RS_MEMBER grid_group()
+        : thread_group(__whole_grid, num_blocks() * thread_block::size(),
+                       block_rank() * thread_block::size() + thread_block::thread_rank()) {}
+    HIP_RS_INLINE hip_rs::_GridRank num_blocks() { return hip_rs::_GridRank(gridDim.x) * gridDim.y * gridDim.z; }
+    HIP_RS_INLINE hip_rs::_GridRank block_rank() {
+        return (hip_rs::_GridRank(blockIdx.z) * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    }
+    HIP_RS_INLINE dim3 block_index() { return thread_block::group_index(); }
+    HIP_RS_INLINE dim3 dim_blocks() { return dim3(gridDim.x, gridDim.y, gridDim.z); }
+    HIP_RS_INLINE dim3 group_dim() { return dim_blocks(); }
+};
+
+// Some lanes of one warp. `_Size` of them lie side by side, or for 0 any number anywhere.
+template <unsigned _Size> class _LaneGroup : public thread_group {
+    unsigned __group, __groups;
+
+    // The lane of the thread with this rank.
+    HIP_RS_MEMBER int __lane_of(unsigned __member) const {
+        if constexpr (_Size != 0) return (hip_rs::__rank_in_warp() & ~(_Size - 1)) | __member;
+        hip_rs::_GroupMask __rest = __lanes;
+        while (__member--) __rest &= __rest - 1;
+        return __ffsll(__rest) - 1;
+    }
+    // One bit for each rank, from one for each lane.
+    HIP_RS_MEMBER hip_rs::_GroupMask __by_rank(hip_rs::_GroupMask __by_lane) const {
+        if constexpr (_Size != 0) return (__by_lane & __lanes) >> __lane_of(0);
+        hip_rs::_GroupMask __result = 0, __bit = 1;
+        for (hip_rs::_GroupMask __rest = __lanes; __rest; __rest &= __rest - 1, __bit <<= 1) {
+            if (__by_lane & __rest & (0 - __rest)) __result |= __bit;
+        }
+        return __result;
+    }
+
+public:
+    HIP_RS_MEMBER _LaneGroup(hip_rs::_GroupMask __members, unsigned __index, unsigned __siblings)
+        : thread_group(__within_warp, _Size ? _Size : __popcll(__members),
+                       _Size ? hip_rs::__rank_in_warp() & (_Size - 1) : __popcll(__members & ((1ull << hip_rs::__rank_in_warp()) - 1)),
+                       __members),
+          __group(__index), __groups(__siblings) {}
+    HIP_RS_MEMBER unsigned num_threads() const { return _Size ? _Size : __threads; }
+    HIP_RS_MEMBER unsigned size() const { return num_threads(); }
+    HIP_RS_MEMBER unsigned thread_rank() const { return __rank; }
+    HIP_RS_MEMBER unsigned meta_group_rank() const { return __group; }
+    HIP_RS_MEMBER unsigned meta_group_size() const { return __groups; }
+    HIP_RS_MEMBER bool is_valid() const { return true; }
+    HIP_RS_MEMBER void sync() const { __syncwarp(__lanes); }
+
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl(_Tp __value, unsigned __source) const {
+        int __words[(sizeof(_Tp) + 3) / 4] = {}, __lane = __lane_of(__source % size());
+        memcpy(__words, &__value, sizeof(_Tp));
+        for (int& __word : __words) __word = __shfl_sync(__lanes, __word, __lane);
+        memcpy((void*)&__value, __words, sizeof(_Tp));
+        return __value;
+    }
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl_up(_Tp __value, unsigned __delta) const {
+        return shfl(__value, __rank >= __delta ? __rank - __delta : __rank);
+    }
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl_down(_Tp __value, unsigned __delta) const {
+        return shfl(__value, __rank + __delta < size() ? __rank + __delta : __rank);
+    }
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl_xor(_Tp __value, unsigned __bits) const {
+        return shfl(__value, (__rank ^ __bits) < size() ? __rank ^ __bits : __rank);
+    }
+
+    HIP_RS_MEMBER hip_rs::_GroupMask ballot(int __predicate) const { return __by_rank(__ballot_sync(__lanes, __predicate)); }
+    HIP_RS_MEMBER int any(int __predicate) const { return __any_sync(__lanes, __predicate); }
+    HIP_RS_MEMBER int all(int __predicate) const { return __all_sync(__lanes, __predicate); }
+    template <class _Tp> HIP_RS_MEMBER hip_rs::_GroupMask match_any(_Tp __value) const {
+        return __by_rank(__match_any_sync(__lanes, __value));
+    }
+    template <class _Tp> HIP_RS_MEMBER hip_rs::_GroupMask match_all(_Tp __value, int& __agree) const {
+        return __by_rank(__match_all_sync(__lanes, __value, &__agree));
+    }
+};
+
+typedef _LaneGroup<0> coalesced_group, tiled_group;
+
+template <unsigned _Size, class _Parent = void> class thread_block_tile : public _LaneGroup<_Size> {
+public:
+#if defined(__HIP__)
+    static_assert(_Size <= warpSize, "a tile must fit in a warp");
+#else
+    static_assert(_Size <= 32, "a tile must fit in a warp");
+#endif
+    static_assert(_Size != 0 && (_Size & (_Size - 1)) == 0, "the size of a tile must be a power of two");
+
+    HIP_RS_MEMBER thread_block_tile(const _LaneGroup<_Size>& __tile) : _LaneGroup<_Size>(__tile) {}
+    HIP_RS_INLINE constexpr unsigned num_threads() { return _Size; }
+    HIP_RS_INLINE constexpr unsigned size() { return _Size; }
+};
+
+HIP_RS_INLINE thread_block this_thread_block() { return {}; }
+HIP_RS_INLINE grid_group this_grid() { return {}; }
+HIP_RS_INLINE coalesced_group coalesced_threads() { return {__activemask(), 0, 1}; }
+
+template <unsigned _Size, class _Parent> HIP_RS_INLINE thread_block_tile<_Size, _Parent> tiled_partition(const _Parent& __parent) {
+    return _LaneGroup<_Size>(hip_rs::__tile_mask(_Size), __parent.thread_rank() / _Size, (__parent.size() + _Size - 1) / _Size);
+}
+HIP_RS_INLINE thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }
+
+HIP_RS_INLINE tiled_group tiled_partition(const thread_group& __parent, unsigned __size) {
+    unsigned __index = __parent.thread_rank() / __size, __siblings = (__parent.size() + __size - 1) / __size;
+    bool __is_in_warp = __parent.__scope == thread_group::__within_warp;
+    return {__is_in_warp ? hip_rs::_GroupMask(__match_any_sync(__parent.__lanes, __index)) : hip_rs::__tile_mask(__size), __index, __siblings};
+}
+template <unsigned _Size, class _Label> HIP_RS_INLINE coalesced_group labeled_partition(const _LaneGroup<_Size>& __parent, _Label __label) {
+    return {hip_rs::_GroupMask(__match_any_sync(__parent.__lanes, __label)), 0, 1};
+}
+template <unsigned _Size> HIP_RS_INLINE coalesced_group binary_partition(const _LaneGroup<_Size>& __parent, bool __side) {
+    hip_rs::_GroupMask __chosen = __ballot_sync(__parent.__lanes, __side);
+    return {__side ? __chosen : __parent.__lanes & ~__chosen, __side, __chosen && __chosen != __parent.__lanes ? 2u : 1u};
+}
+
+template <class _Group> HIP_RS_INLINE void sync(const _Group& __group) { __group.sync(); }
+template <class _Group> HIP_RS_INLINE bool is_valid(const _Group& __group) { return __group.is_valid(); }
+template <class _Group> HIP_RS_INLINE auto group_size(const _Group& __group) { return __group.size(); }
+template <class _Group> HIP_RS_INLINE auto thread_rank(const _Group& __group) { return __group.thread_rank(); }
+
+} // namespace cooperative_groups
+
+#include <hip/detail/restore_macros.h>

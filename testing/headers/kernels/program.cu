@@ -1,0 +1,25 @@
+// A whole program, which includes nothing of CUDA's runtime, as nvcc allows.
+#include <cublas_v2.h>
+#include <cuda_bf16.h>
+#include <stdio.h>
+#include <vector>
+
+#include "check.h"
+
+template <class Value, int Step> __global__ void advance(Value* values) { values[threadIdx.x] += Step; }
+
+KERNEL(host_code_is_ignored) { CHECK(warpSize == 32); }
+
+int main() {
+    std::vector<__nv_bfloat16> values(100, __float2bfloat16(expf(rand())));
+    int* buffer = (int*)malloc(max(4, 8));
+    cudaDeviceProp properties;
+    cudaEvent_t event;
+    cublasHandle_t handle;
+    if (cudaGetDeviceProperties(&properties, 0) != cudaSuccess) puts(cudaGetErrorString(cudaGetLastError()));
+    cudaEventCreate(&event);
+    cudaMallocManaged((void**)&buffer, properties.sharedMemPerBlock);
+    cudaFuncSetAttribute(advance<int, 3>, cudaFuncAttributeMaxDynamicSharedMemorySize, 1024);
+    advance<int, 3><<<1, 64>>>(buffer);
+    return cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS && float(values[0]) > 1;
+}

@@ -1,0 +1,86 @@
+//! The checks in `kernels/`, built by clang and run on the simulator.
+
+use crate::support::{CHIPS, build, build_with_rocm, object, run_checks, simulated, source, try_text};
+
+fn holds_on_every_chip(file: &str) {
+    for chip in CHIPS {
+        run_checks(&simulated(chip), &object(&build(source(file), chip)));
+    }
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn hip_source_means_what_amd_documents() {
+    holds_on_every_chip("meaning.hip");
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn a_cuda_warp_has_32_lanes_on_every_chip() {
+    holds_on_every_chip("warps.cu");
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn cuda_has_its_types_and_intrinsics_on_every_chip() {
+    holds_on_every_chip("types.cu");
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's headers"]
+fn cuda_source_is_the_same_where_rocm_is_installed() {
+    run_checks(&simulated("gfx90a"), &object(&build_with_rocm(source("warps.cu"), "gfx90a")));
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's headers"]
+fn the_wavefront_macro_follows_the_chip_and_the_flag_under_both_sets_of_headers() {
+    let text =
+        "#include <hip/hip_runtime.h>\n#if __AMDGCN_WAVEFRONT_SIZE != LANES\n#error\n#endif\n__global__ void k() {}";
+    for (chip, flag, lanes) in [("gfx90a", "-O1", 64), ("gfx1100", "-O1", 32), ("gfx1100", "-mwavefrontsize64", 64)] {
+        for headers in [build, build_with_rocm] {
+            try_text("k.hip", text, |path| headers(path, chip).define("LANES", lanes).flag(flag).clone()).unwrap();
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn a_source_may_pose_as_an_older_gpu_and_define_what_that_lacks() {
+    run_checks(&simulated("gfx1100"), &object(build(source("older.cu"), "gfx1100").define("__CUDA_ARCH__", 520)));
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn host_code_is_ignored_but_instantiates_the_kernels_that_it_launches() {
+    for file in ["program.hip", "program.cu"] {
+        let object = object(&build(source(file), "gfx90a"));
+        assert!(object.kernel("_Z7advanceIiLi3EEvPT_").is_some(), "{file}");
+        run_checks(&simulated("gfx90a"), &object);
+    }
+}
+
+/// Every word of the headers that is neither reserved nor a keyword belongs to an API, or is hidden from macros.
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn macros_do_not_reach_into_the_headers() {
+    let letters = ('A'..='Z').chain('a'..='z').map(String::from);
+    let words = "address bytes count data depth device global height lane mask max min n name off predicate shared size \
+        type uchar uint value width BLOCK DTYPE Lanes Real TILE Type";
+    let macros = Vec::from_iter(letters.chain(words.split_whitespace().map(String::from)));
+    for (name, headers) in [
+        ("k.hip", "hip/hip_fp8.h hip/hip_bfloat16.h hip/hip_complex.h hip/hip_cooperative_groups.h"),
+        ("k.cu", "cuda_fp8.h cuComplex.h cooperative_groups/reduce.h cuda_pipeline.h"),
+    ] {
+        let includes = String::from_iter(headers.split(' ').map(|header| format!("#include <{header}>\n")));
+        let uses = String::from_iter(macros.iter().map(|name| format!("static_assert({name} == 7, \"\");\n")));
+        let with_macros = |path| {
+            let mut build = build(path, "gfx90a");
+            macros.iter().for_each(|name| _ = build.define(name, "(3 + 4)"));
+            build
+        };
+        if let Err(error) = try_text(name, &format!("{includes}{uses}__global__ void _k() {{}}"), with_macros) {
+            panic!("{error}");
+        }
+    }
+}
