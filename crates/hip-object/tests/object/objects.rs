@@ -78,13 +78,13 @@ fn modes_are_read_by_the_objects_version() {
 }
 
 #[test]
-fn g6_gfx8_needs_both_of_its_marks() {
+fn gfx8_needs_both_of_its_marks() {
     assert_eq!(contents(&labelled(GFX803, 4, 0x12a)).unwrap(), "gfx803");
     assert_eq!(contents(&labelled(GFX8, 4, 0x2a)).unwrap(), "gfx803");
 }
 
 #[test]
-fn g4_a_future_chip_is_named_by_its_metadata() {
+fn a_future_chip_is_named_by_its_metadata() {
     let unlisted = labelled(GFX1030, 6, 0xf0);
     assert_eq!(contents(&patched(&unlisted, find(GFX1030, b"--gfx1030"), b"--gfx1399")).unwrap(), "gfx1399");
     assert!(refusal(&unlisted).contains("0xf0"));

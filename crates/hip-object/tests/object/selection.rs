@@ -43,7 +43,7 @@ fn relabelling_keeps_pins_and_states_the_chips_own_modes() {
 }
 
 #[test]
-fn g6_gfx8_is_unchanged_on_polaris_and_relabelled_on_the_rest() {
+fn gfx8_is_unchanged_on_polaris_and_relabelled_on_the_rest() {
     let expected = [("gfx803", 0x12a), ("gfx800", 0x12a), ("gfx801:xnack+", 0x128), ("gfx802", 0x29)];
     for (device, flags) in expected.into_iter().chain([("gfx805", 0x3c), ("gfx810:xnack-", 0x12b)]) {
         assert_eq!(labels(GFX8, device, Loader::hip(5, 2)), [(4, flags)], "{device}");
@@ -51,7 +51,7 @@ fn g6_gfx8_is_unchanged_on_polaris_and_relabelled_on_the_rest() {
 }
 
 #[test]
-fn g14_the_objects_version_counts() {
+fn the_objects_version_counts() {
     let v6 = labelled(GFX1030, 6, 0x36);
     assert_eq!(labels(&v6, "gfx1030", Loader::hip(6, 3)), [(6, 0x36)]);
     assert_eq!(labels(&v6, "gfx1030", Loader::hip(6, 2)), [(5, 0x36)]);

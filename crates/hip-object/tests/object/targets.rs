@@ -10,7 +10,7 @@ fn list(text: &str) -> Result<String, String> {
 }
 
 #[test]
-fn g4_every_spelling_gives_the_usual_one() {
+fn every_spelling_gives_the_usual_one() {
     let spellings: &[(&str, &[&str])] = &[
         (
             "gfx803",
@@ -36,7 +36,7 @@ fn g4_every_spelling_gives_the_usual_one() {
 }
 
 #[test]
-fn g4_the_last_two_digits_are_hexadecimal() {
+fn the_last_two_digits_are_hexadecimal() {
     assert_eq!(target("gfx90a").gfx_version(), Some((9, 0, 10)));
     assert_eq!(target("gfx1399").gfx_version(), Some((13, 9, 9)));
     assert_eq!(target("sm_121").compute_capability(), Some((12, 1)));
@@ -46,7 +46,7 @@ fn g4_the_last_two_digits_are_hexadecimal() {
 }
 
 #[test]
-fn g4_malformed_names_are_errors_that_say_why() {
+fn malformed_names_are_errors_that_say_why() {
     for (name, cause) in [
         ("gfx900::xnack+", "colon"),
         ("gfx900:", "colon"),
@@ -76,7 +76,7 @@ fn a_devices_name_survives_modes_that_we_do_not_expect() {
 }
 
 #[test]
-fn g11_lists_as_people_type_them() {
+fn lists_as_people_type_them() {
     for text in [
         "gfx942;gfx950",
         "gfx942,gfx950",
@@ -97,7 +97,7 @@ fn g11_lists_as_people_type_them() {
 }
 
 #[test]
-fn g11_a_bad_item_is_named_with_what_to_write() {
+fn a_bad_item_is_named_with_what_to_write() {
     for (item, advice) in [
         ("gfx110X", "write gfx11-generic"),
         ("gfx120X-all", "write gfx12-generic"),
