@@ -18,7 +18,7 @@ KERNEL(shuffles_stay_in_the_warp) {
     CHECK(__shfl_down_sync(0xffffffff, id, 3) == (LANE > 28 ? id : id + 3));
     CHECK(__shfl_down_sync(0xffffffff, double(id), 1, 8) == (id % 8 == 7 ? id : id + 1));
     for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(0xffffffff, sum, step);
-    CHECK(sum == 32 * FIRST + 496 && __reduce_add_sync(0xffffffff, id) == sum && __reduce_max_sync(-1, id) == FIRST + 31);
+    CHECK(sum == 32 * FIRST + 496 && __reduce_add_sync(0xffffffff, id) == sum && __reduce_max_sync(~0u, id) == FIRST + 31);
 }
 
 KERNEL(votes_stay_in_the_warp) {

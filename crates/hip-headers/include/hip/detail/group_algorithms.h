@@ -29,8 +29,8 @@ HIP_RS_INLINE _Tp exclusive_scan(const _LaneGroup<_Size>& __group, _Tp __value, 
 
 template <unsigned _Size, class _Tp, class _Join>
 HIP_RS_INLINE _Tp reduce(const _LaneGroup<_Size>& __group, _Tp __value, _Join __join) {
-    if constexpr (_Size == 0) return __group.shfl(inclusive_scan(__group, __value, __join), __group.size() - 1);
-    for (unsigned __step = _Size / 2; __step > 0; __step /= 2) __value = __join(__value, __group.shfl_xor(__value, __step));
+    if constexpr (_Size == 0) __value = __group.shfl(inclusive_scan(__group, __value, __join), __group.size() - 1);
+    for (int __step = _Size / 2; __step > 0; __step /= 2) __value = __join(__value, __group.shfl_xor(__value, __step));
     return __value;
 }
 

@@ -114,16 +114,17 @@ public:
 template <unsigned _Size> class _LaneGroup : public thread_group {
     unsigned __group, __groups;
 
+    HIP_RS_INLINE bool __is_tile() { return _Size != 0; }
     // The lane of the thread with this rank.
     HIP_RS_MEMBER int __lane_of(unsigned __member) const {
-        if constexpr (_Size != 0) return (hip_rs::__rank_in_warp() & ~(_Size - 1)) | __member;
+        if (__is_tile()) return (hip_rs::__rank_in_warp() & ~(_Size - 1)) | __member;
         hip_rs::_GroupMask __rest = __lanes;
         while (__member--) __rest &= __rest - 1;
         return __ffsll(__rest) - 1;
     }
     // One bit for each rank, from one for each lane.
     HIP_RS_MEMBER hip_rs::_GroupMask __by_rank(hip_rs::_GroupMask __by_lane) const {
-        if constexpr (_Size != 0) return (__by_lane & __lanes) >> __lane_of(0);
+        if (__is_tile()) return (__by_lane & __lanes) >> __lane_of(0);
         hip_rs::_GroupMask __result = 0, __bit = 1;
         for (hip_rs::_GroupMask __rest = __lanes; __rest; __rest &= __rest - 1, __bit <<= 1) {
             if (__by_lane & __rest & (0 - __rest)) __result |= __bit;
