@@ -10,11 +10,10 @@ use std::time::SystemTime;
 
 use hip_sys::env::Value;
 
-use crate::disk::{Disk, RealDisk};
+use crate::disk::expand;
 
 pub(crate) struct Host {
     pub windows: bool,
-    pub disk: Box<dyn Disk>,
     /// Where `/usr` and `/opt` are.
     root: PathBuf,
     overrides: BTreeMap<String, OsString>,
@@ -24,14 +23,7 @@ pub(crate) struct Host {
 
 impl Host {
     pub fn new(overrides: BTreeMap<String, OsString>) -> Self {
-        Self {
-            windows: cfg!(windows),
-            disk: Box::new(RealDisk),
-            root: "/".into(),
-            overrides,
-            inherits: true,
-            consulted: Mutex::default(),
-        }
+        Self { windows: cfg!(windows), root: "/".into(), overrides, inherits: true, consulted: Mutex::default() }
     }
 
     /// A machine that has only the files under `root`, and only these variables, in which `~` stands for `root`.
@@ -74,28 +66,23 @@ impl Host {
     }
 
     pub fn system(&self, pattern: &str) -> Vec<PathBuf> {
-        self.disk.expand(&self.root, pattern)
+        expand(&self.root, pattern)
     }
 
     pub fn program_files(&self, pattern: &str) -> Vec<PathBuf> {
-        self.disk.expand(Path::new(&self.variable("ProgramFiles").unwrap_or(r"C:\Program Files".into())), pattern)
+        expand(Path::new(&self.variable("ProgramFiles").unwrap_or(r"C:\Program Files".into())), pattern)
     }
 
     /// The files in `folder` that are the program `pattern`.
     pub fn programs(&self, folder: &Path, pattern: &str) -> Vec<PathBuf> {
         let endings: &[&str] = if self.windows { &[".exe", ".bat"] } else { &[""] };
-        let paths = endings.iter().flat_map(|ending| self.disk.expand(folder, &format!("{pattern}{ending}")));
-        paths.filter(|path| self.disk.is_file(path)).collect()
+        let paths = endings.iter().flat_map(|ending| expand(folder, &format!("{pattern}{ending}")));
+        paths.filter(|path| path.is_file()).collect()
     }
 
     /// Takes a bare name to be on `PATH`, as a shell does.
     pub fn locate(&self, program: &Path, base: &Path) -> PathBuf {
-        let name =
-            program.to_str().filter(|_| program.components().count() == 1 && !self.disk.is_file(&base.join(program)));
-        let name = name.map(|name| name.trim_end_matches(".exe"));
-        let on_path =
-            name.and_then(|name| self.search_path("PATH").iter().find_map(|dir| self.programs(dir, name).pop()));
-        on_path.unwrap_or_else(|| base.join(program))
+        which::which_in(program, self.variable("PATH"), base).unwrap_or_else(|_| base.join(program))
     }
 
     /// `platform` replaces the user's `HIP_PLATFORM`, which is for the program that runs, and may be `sim`.

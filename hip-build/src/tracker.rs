@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use hip_headers::flags::SYSTEM_FOLDERS;
 use hip_headers::includes::{self, Include};
 
 use crate::compiler::{Job, Output};
@@ -59,18 +60,9 @@ impl<'a> Tracker<'a> {
 
     pub fn inputs_of(&self, job: &Job, output: &Output) -> Result<Inputs> {
         let places = self.places;
-        let given = Vec::from_iter(job.include_folders().iter().map(|folder| places.absolute(folder)));
-        let folders = [given.clone(), job.installed_include_folders()].concat();
-        let mut homes = given;
-        homes.extend(job.options.files.iter().filter_map(|file| Some(places.absolute(file.parent()?))));
-        homes.retain(|folder| !is_installation(folder));
-        // The compiler names its own headers by absolute paths, even where it is installed inside the package.
-        let is_own = |path: &PathBuf| {
-            let is_at_home = |home: &PathBuf| *home != places.package && path.starts_with(home);
-            path.is_relative() || places.is_generated(path) || homes.iter().any(is_at_home)
-        };
-        let mut read = BTreeMap::from_iter(output.inputs.iter().map(|path| (places.absolute(path), is_own(path))));
-        read.extend(job.flag_operands().into_iter().map(|path| (places.absolute(&path), is_own(&path))));
+        let search = Search::new(job);
+        let files = output.inputs.iter().cloned().chain(job.flag_operands());
+        let mut read = BTreeMap::from_iter(files.map(|path| (places.absolute(&path), search.is_own(&path))));
         read.extend(job.options.files.iter().map(|path| (places.absolute(path), true)));
         read.retain(|path, _| !path.starts_with(job.scratch));
 
@@ -87,14 +79,19 @@ impl<'a> Tracker<'a> {
             }
             for include in self.includes_in(path).iter() {
                 inputs.is_incomplete |= is_own && include.is_query && include.name.is_none();
-                for candidate in candidates(include, path, &folders, &read) {
+                if let Some(whole) =
+                    include.name.as_ref().map(Path::new).filter(|name| is_own && read.contains_key(*name))
+                {
+                    self.add_own(&mut inputs, whole)?;
+                }
+                for candidate in candidates(include, path, &search.folders, &read) {
                     let hash = match candidate.is_file() {
                         _ if candidate.starts_with(job.shared) => continue,
                         true if include.is_query => Some(self.hash_as_compiled(&candidate)?),
                         true => continue,
                         false => None,
                     };
-                    let is_own = is_own && homes.iter().any(|home| candidate.starts_with(home));
+                    let is_own = is_own && search.homes.iter().any(|home| candidate.starts_with(home));
                     let hashes = if is_own { &mut inputs.own } else { &mut inputs.installed };
                     hashes.insert(places.name(&candidate), hash);
                 }
@@ -127,6 +124,36 @@ impl<'a> Tracker<'a> {
     }
 }
 
+/// Where a job's compiler looks for headers.
+struct Search<'a> {
+    places: &'a Places,
+    /// All of them, in order.
+    folders: Vec<PathBuf>,
+    /// Those that the build script gives, and the folders of its sources.
+    homes: Vec<PathBuf>,
+    /// The homes, and the folders that variables add.
+    users: Vec<PathBuf>,
+}
+
+impl<'a> Search<'a> {
+    fn new(job: &Job<'a>) -> Self {
+        let places = job.places;
+        let given = Vec::from_iter(job.include_folders().iter().map(|folder| places.absolute(folder)));
+        let beside = job.options.files.iter().filter_map(|file| Some(places.absolute(file.parent()?)));
+        let homes = Vec::from_iter(given.iter().cloned().chain(beside).filter(|folder| !is_installation(folder)));
+        let installed = job.installed_include_folders();
+        let added = installed.iter().filter(|folder| !is_installation(folder));
+        let users = homes.iter().chain(added).filter(|folder| **folder != places.package).cloned().collect();
+        Self { places, folders: [given, installed].concat(), homes, users }
+    }
+
+    /// Whether a file that the compiler read is the user's. It names its own headers by absolute paths, even where it is
+    /// installed inside the package.
+    fn is_own(&self, path: &Path) -> bool {
+        path.is_relative() || self.places.is_generated(path) || self.users.iter().any(|folder| path.starts_with(folder))
+    }
+}
+
 /// The places that the compiler may have tried for an include in the file `from`, before those that it `read`.
 fn candidates(include: &Include, from: &Path, folders: &[PathBuf], read: &BTreeMap<PathBuf, bool>) -> Vec<PathBuf> {
     let beside = from.parent().filter(|_| include.is_quoted || include.name.is_none());
@@ -146,7 +173,9 @@ fn candidates(include: &Include, from: &Path, folders: &[PathBuf], read: &BTreeM
     names.into_iter().flat_map(tried).collect()
 }
 
-/// Whether a folder holds the C library's headers or ROCm's, which differ from one machine to the next.
+/// Whether a folder holds the headers of the C library, ROCm or CUDA, which differ from one machine to the next.
 fn is_installation(folder: &Path) -> bool {
-    folder.is_absolute() && ["stdio.h", "hip/hip_version.h", "cuda.h"].iter().any(|name| folder.join(name).is_file())
+    let holds = |name| folder.join(name).is_file();
+    SYSTEM_FOLDERS.iter().any(|system| folder == Path::new(system))
+        || ["gconv.h", "corecrt.h", "hip/hip_version.h", "crt/host_config.h"].into_iter().any(holds)
 }

@@ -7,7 +7,7 @@ use hip_object::Target;
 
 use super::search::{named_prefixes, usual_prefixes};
 use super::{Clang, processor};
-use crate::disk::numbers;
+use crate::disk::{expand, numbers};
 use crate::host::{Host, without_repeats};
 
 #[derive(Clone, Debug)]
@@ -52,8 +52,7 @@ impl Rocm {
             "lib64/clang/#/amdgcn/bitcode",
             "lib/llvm/lib/clang/#/lib/amdgcn/bitcode",
         ];
-        let within =
-            |prefix: &PathBuf| Vec::from_iter(layouts.iter().flat_map(|layout| host.disk.expand(prefix, layout)));
+        let within = |prefix: &PathBuf| Vec::from_iter(layouts.iter().flat_map(|layout| expand(prefix, layout)));
         // A given path is the libraries' own folder, or a prefix that they were installed in.
         let at_or_within = |path: &PathBuf| match path.join("ocml.bc").is_file() || !path.is_dir() {
             true => vec![path.clone()],

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::disk::expand;
 use crate::error::{Error, Result};
 use crate::host::{Host, without_repeats};
 
@@ -10,7 +11,7 @@ use crate::host::{Host, without_repeats};
 pub(crate) fn folders(host: &Host) -> Vec<PathBuf> {
     let within = |prefix: &PathBuf| {
         let layouts = ["bin", "llvm/bin", "lib/llvm/bin"].into_iter().chain(host.windows.then_some("Library/bin"));
-        layouts.flat_map(|layout| host.disk.expand(prefix, layout)).collect::<Vec<_>>()
+        layouts.flat_map(|layout| expand(prefix, layout)).collect::<Vec<_>>()
     };
     let mut folders = Vec::from_iter(host.path_setting("HIP_CLANG_PATH"));
     folders.extend(named_prefixes(host).iter().chain(&host.path_setting("CONDA_PREFIX")).flat_map(within));
@@ -49,7 +50,7 @@ pub(super) fn first_usable<T>(
         searched.push(folder.display().to_string());
         for names in [&["amdclang++"][..], &["hipcc"], &["clang++", "clang", "clang++-#", "clang-#"]] {
             let paths = names.iter().flat_map(|name| host.programs(&folder, name));
-            let untried = paths.filter(|path| tried.insert(host.disk.identity(path)));
+            let untried = paths.filter(|path| tried.insert(path.canonicalize().unwrap_or(path.clone())));
             let usable = untried.filter_map(|path| {
                 let passed_over =
                     |problem: String| searched.push(format!("  passed over {}: {problem}", path.display()));
@@ -68,12 +69,13 @@ pub(super) fn first_usable<T>(
 mod tests {
     use super::*;
     use crate::disk::numbers;
+    use crate::host::tree;
 
     /// Each compiler has the version in its name, or 15. One in a folder called `broken` does not work.
     fn search(files: &[&str], windows: bool, variables: &[(&str, &str)]) -> String {
-        let root = Path::new(if cfg!(windows) { r"C:\machine" } else { "/machine" });
-        let mut host = Host::fake(root, windows, variables);
-        host.disk = Box::new(Vec::from_iter(files.iter().map(|file| root.join(file))));
+        let machine = tree(files);
+        let root = machine.path();
+        let host = Host::fake(root, windows, variables);
         let probe = |path: &Path| {
             let name = path.strip_prefix(root).unwrap().to_string_lossy().replace('\\', "/");
             if name.contains("broken") { Err("it has no linker".into()) } else { Ok(name) }

@@ -14,6 +14,7 @@ use hip_object::Target;
 
 use self::nvrtc::Nvrtc;
 use crate::compiler::{Compiler, DebugInfo, Job, Output};
+use crate::disk::expand;
 use crate::error::{Error, Result};
 use crate::host::{Host, without_repeats};
 use crate::places::Places;
@@ -161,7 +162,7 @@ struct Run<'a> {
 /// Where an installation keeps its programs and libraries.
 fn within(host: &Host, prefix: &Path) -> Vec<PathBuf> {
     let layouts: &[&str] = if host.windows { &["bin", "bin/x64", "bin/x86_64"] } else { &["bin", "lib64", "lib"] };
-    layouts.iter().flat_map(|layout| host.disk.expand(prefix, layout)).collect()
+    layouts.iter().flat_map(|layout| expand(prefix, layout)).collect()
 }
 
 fn folders(host: &Host) -> Vec<PathBuf> {
@@ -183,7 +184,7 @@ fn candidates(host: &Host, folder: &Path) -> Vec<PathBuf> {
 }
 
 fn libraries(host: &Host, folder: &Path) -> Vec<PathBuf> {
-    host.disk.expand(folder, if host.windows { "nvrtc64_#.dll" } else { "libnvrtc.so.#" })
+    expand(folder, if host.windows { "nvrtc64_#.dll" } else { "libnvrtc.so.#" })
 }
 
 #[cfg(test)]

@@ -159,7 +159,7 @@ impl Script<'_> {
 
     /// With `committed`, its signatures stay: they cover targets that may now be left out.
     fn compile(&mut self, session: &Session, committed: Option<&Stored>) -> Result<Stored> {
-        let mut kernels = committed.cloned().unwrap_or_default();
+        let mut kernels = committed.cloned().unwrap_or_else(Stored::new);
         let compiled = if committed.is_some() { session.compile()? } else { session.compile_and_describe()? };
         kernels.options_hash.clone_from(&self.options_hash);
         kernels.warnings.clone_from(&compiled.warnings);

@@ -115,6 +115,17 @@ fn a_header_that_hides_another_makes_committed_kernels_stale() {
     assert!(matches!(assert_fails(&user, &["first/tile.h has appeared"]), Error::Stale { .. }));
 }
 
+#[test]
+fn committed_kernels_follow_a_header_that_a_variable_leads_to() {
+    let (package, library) = (Package::new("#include <k.hip>"), Package::new(""));
+    let header = library.path("kernels/k.hip").display().to_string().replace(' ', "\\ ");
+    let mut author = package.build_with_stand_in();
+    author.targets("gfx8").committed("generated").env("CPATH", library.path("kernels")).env("STAND_IN_HEADERS", header);
+    author.clone().env("HIP_BUILD_REFRESH", "my-app").try_compile("k").unwrap();
+    library.write("kernels/k.hip", "// edited");
+    assert_fails(author.env("HIP_BUILD_CHECK", "1"), &["k.hip has changed"]);
+}
+
 /// The script only prints what hip-build told Cargo, so that this needs no second copy of hip-build.
 #[test]
 fn cargo_runs_the_script_again_when_a_header_appears_and_not_before() {

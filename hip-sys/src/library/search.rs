@@ -192,8 +192,7 @@ impl Machine<'_> {
     }
 
     fn path(&self, name: &str) -> Option<PathBuf> {
-        let value = (self.variable)(name)?;
-        value.to_str().map_or(Some(value.clone().into()), as_typed)
+        as_typed((self.variable)(name)?)
     }
 
     fn paths(&self, name: &str) -> Vec<PathBuf> {
@@ -202,9 +201,8 @@ impl Machine<'_> {
     }
 }
 
-/// Windows' `set` keeps quotes and trailing spaces. Empty means unset.
-fn as_typed(path: &str) -> Option<PathBuf> {
-    Some(path.trim().trim_matches('"')).filter(|path| !path.is_empty()).map(Into::into)
+fn as_typed(path: impl Into<OsString>) -> Option<PathBuf> {
+    crate::env::Value::new(path).map(|value| value.path())
 }
 
 /// Reads `hiprtc0602.dll` as 6.2. The major has two digits, and the minor the rest: 7.13 is `hiprtc07013.dll`.

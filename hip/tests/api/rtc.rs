@@ -223,21 +223,36 @@ fn the_compiler_has_a_large_stack_inside_the_process_too() {
     }
 }
 
+/// LLVM 22, which hipRTC 7.2 has, gets this wrong unless a pass is turned off.
+#[test]
+#[ignore = "needs hipRTC"]
+fn addresses_that_step_back_on_opposite_conditions_are_both_right() {
+    let source = "extern \"C\" __global__ void k(int* x) {
+        const int* q = x + 4 + threadIdx.x;
+        bool less = x[threadIdx.x] < x[threadIdx.x + 1];
+        int first = *(q - !less), second = *(q - less);
+        x[0] = first, x[1] = second;
+    }";
+    assert_eq!(run_on_gfx803(uncached(source), &[1, 0, 20, 30, 40, 50])[..2], [30, 40]);
+}
+
+/// Runs one thread of the kernel `k` on `values`.
+fn run_on_gfx803<T: hip::Pod>(program: Program, values: &[T]) -> Vec<T> {
+    let runtime = simulated(machine(&["gfx803"], 0));
+    let gpu = runtime.device(0).unwrap();
+    let kernel = gpu.load(program.compile_for(&gpu).unwrap().code()).unwrap().kernel::<(InOut<T>,)>("k").unwrap();
+    let stream = gpu.stream().unwrap();
+    let mut buffer = stream.upload(values).unwrap();
+    // SAFETY: each kernel stays within the values that its test gives.
+    unsafe { stream.launch(&kernel, Grid::cover(1, 1).unwrap(), (&mut buffer,)) }.unwrap();
+    stream.download(&buffer).unwrap()
+}
+
 #[test]
 #[ignore = "needs hipRTC"]
 fn gfx803_keeps_subnormals_unless_speed_is_asked_for() {
-    let runtime = simulated(machine(&["gfx803"], 0));
-    let gpu = runtime.device(0).unwrap();
-    let product = |flag: &str| {
-        let compiled =
-            uncached("extern \"C\" __global__ void k(float* x) { x[0] *= x[1]; }").flag(flag).compile_for(&gpu);
-        let kernel = gpu.load(compiled.unwrap().code()).unwrap().kernel::<(InOut<f32>,)>("k").unwrap();
-        let stream = gpu.stream().unwrap();
-        let mut x = stream.upload(&[1e30, 1e-39]).unwrap();
-        // SAFETY: the one thread touches two elements.
-        unsafe { stream.launch(&kernel, Grid::cover(1, 1).unwrap(), (&mut x,)) }.unwrap();
-        stream.download(&x).unwrap()[0]
-    };
+    let source = "extern \"C\" __global__ void k(float* x) { x[0] *= x[1]; }";
+    let product = |flag: &str| run_on_gfx803(uncached(source).flag(flag), &[1e30f32, 1e-39])[0];
     assert_eq!(["", "-ffast-math"].map(product), [1e30 * 1e-39, 0.0]);
 }
 

@@ -7,7 +7,7 @@
 use std::path::PathBuf;
 
 // The public way to it goes through a compiler.
-#[path = "../../../hip-build/src/amd/rule.rs"]
+#[path = "../../../hip-build/src/rule.rs"]
 mod rule;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
