@@ -60,6 +60,9 @@ impl Device {
     }
 
     /// A GPU of [`Runtime::global`] that `code` suits: discrete before integrated, and then the first.
+    ///
+    /// # Errors
+    /// As for [`Runtime::global`] and [`Runtime::best_for`].
     pub fn best_for(code: &Code) -> Result<Self> {
         Runtime::global()?.best_for(code)
     }

@@ -48,6 +48,7 @@ pub enum ErrorKind {
 
 /// A failure, with the facts that a program may want to act on.
 #[derive(Clone)]
+#[doc(alias("hipError_t", "hipGetErrorString", "hipGetLastError"))]
 pub struct Error(Box<Facts>);
 
 #[derive(Clone)]

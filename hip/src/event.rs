@@ -13,6 +13,7 @@ use crate::{Error, ErrorKind, Result, Stream, fork};
 /// The point that a stream had reached when [`Stream::event`] was called.
 ///
 /// Buffers need no events: work on them is ordered anyway.
+#[doc(alias = "hipEvent_t")]
 pub struct Event {
     raw: RawEvent,
     timeline: Arc<Timeline>,
@@ -89,6 +90,17 @@ impl Event {
 
     /// Waits for both events, which are of one device, and gives the device's time from `earlier` to this one.
     /// That is zero if this one came first.
+    ///
+    /// ```
+    /// # let stream = hip::Runtime::open(hip::Platform::Sim)?.device(0)?.stream()?;
+    /// let start = stream.event()?;
+    /// stream.zeros::<u8>(1 << 20)?;
+    /// println!("{:?}", stream.event()?.duration_since(&start)?);
+    /// # Ok::<(), hip::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`ErrorKind::WrongDevice`] if the events are of two devices.
     #[doc(alias = "hipEventElapsedTime")]
     pub fn duration_since(&self, earlier: &Event) -> Result<Duration> {
         let context = self.timeline.context();

@@ -16,6 +16,7 @@ use crate::{Device, Queue, Result, exit, fork, notify};
 /// and copies among buffers are methods of [`Queue`]. Clones are the same stream. Dropping the last one waits for
 /// its work.
 #[derive(Clone)]
+#[doc(alias("hipStream_t", "hipStreamDestroy"))]
 pub struct Stream(Arc<Open>);
 
 assert_send_sync!(Stream);

@@ -41,6 +41,7 @@ pub mod residence {
 ///
 /// Pass `&buffer` for work that reads it and `&mut buffer` for work that writes it. The borrow lasts only for the
 /// call: the buffer remembers the work, orders later work behind it on any stream, and may be dropped at any time.
+#[doc(alias("hipFree", "hipDeviceptr_t"))]
 pub struct Buffer<T, R = residence::OnDevice> {
     pub(super) resource: Held,
     address: Raw<c_void>,

@@ -110,6 +110,17 @@ impl Queue {
     /// Enqueues a copy between buffers of equal length, in device, pinned or managed memory.
     ///
     /// One of two device buffers may be on another GPU. That needs peer access only while recording.
+    ///
+    /// ```
+    /// # let stream = hip::Runtime::open(hip::Platform::Sim)?.device(0)?.stream()?;
+    /// let (x, mut y) = (stream.upload(&[1, 2])?, stream.zeros(3)?);
+    /// stream.copy(&x, y.slice_mut(1..)?)?;
+    /// assert_eq!(stream.download(&y)?, [0, 1, 2]);
+    /// # Ok::<(), hip::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`ErrorKind::InvalidInput`] if the lengths differ, and [`ErrorKind::Busy`] if the host holds a guard on either side.
     #[doc(alias("hipMemcpyAsync", "hipMemcpyPeerAsync"))]
     pub fn copy<'s, 'd, T: Pod>(
         &self,

@@ -18,6 +18,14 @@ static EVERY_BYTE: [u8; 256] = {
 
 impl Queue {
     /// Enqueues setting every element to `value`.
+    ///
+    /// ```
+    /// # let stream = hip::Runtime::open(hip::Platform::Sim)?.device(0)?.stream()?;
+    /// let mut points = stream.alloc::<[f32; 2]>(2)?;
+    /// stream.fill(&mut points, [1.0, 0.5])?;
+    /// assert_eq!(stream.download(&points)?, [[1.0, 0.5]; 2]);
+    /// # Ok::<(), hip::Error>(())
+    /// ```
     #[doc(alias = "hipMemsetAsync")]
     pub fn fill<'a, T: Pod>(&self, destination: impl Into<ViewMut<'a, T>>, value: T) -> Result<()> {
         self.check_not_bypassing_recording()?;

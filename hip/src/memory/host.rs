@@ -26,6 +26,18 @@ const SAME_ADDRESS: Place = Place::Host { device_offset: 0 };
 
 impl Device {
     /// Page-locked memory, full of zeros.
+    ///
+    /// ```
+    /// # let gpu = hip::Runtime::open(hip::Platform::Sim)?.device(0)?;
+    /// let (stream, mut host) = (gpu.stream()?, gpu.pinned::<u32>(2)?);
+    /// stream.copy(&stream.upload(&[1, 2])?, &mut host)?; // does not block
+    /// assert_eq!(*host.read()?, [1, 2]); // waits for the copy
+    /// # Ok::<(), hip::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if the system will not lock that much.
+    #[doc(alias("hipHostMalloc", "hipMallocHost"))]
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
         let bytes = size_for::<T>(len)?;
         if bytes == 0 {
@@ -44,6 +56,7 @@ impl Device {
     /// Page-locks a vector where it is, with no copy.
     ///
     /// HIP 5.3 to 6.2 are an exception where the GPU cannot use the host's addresses, as on gfx8: the contents move.
+    #[doc(alias("hipHostRegister"))]
     pub fn register<T: Pod + Send + Sync>(&self, data: Vec<T>) -> Result<Pinned<T>, RegisterError<T>> {
         let registered = self.register_in_place(data)?;
         let region = registered.region();

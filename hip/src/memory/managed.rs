@@ -53,6 +53,7 @@ impl Location<'_> {
 
 impl Device {
     /// Managed memory, full of zeros.
+    #[doc(alias("hipMallocManaged"))]
     pub fn managed<T: Pod>(&self, len: usize) -> Result<Managed<T>> {
         let bytes = size_for::<T>(len)?;
         if !self.properties().has_managed_memory {
@@ -76,6 +77,7 @@ impl Device {
 
 impl<T: Pod> Managed<T> {
     /// Tells the driver how the buffer will be used.
+    #[doc(alias("hipMemAdvise"))]
     pub fn advise(&self, advice: Advice<'_>) -> Result<()> {
         let here = Location::Device(self.device());
         let (code, location) = match advice {
@@ -102,6 +104,7 @@ impl<T: Pod> Managed<T> {
 
 impl Stream {
     /// Enqueues moving managed memory to where it is needed next.
+    #[doc(alias("hipMemPrefetchAsync"))]
     pub fn prefetch<'a, T: Pod>(&self, memory: impl Into<View<'a, T>>, to: Location<'_>) -> Result<()> {
         let (memory, ordinal) = (memory.into(), to.ordinal(self.device())?);
         let (address, bytes) = (memory.0.address.0.cast(), memory.0.bytes());

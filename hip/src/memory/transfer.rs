@@ -10,6 +10,17 @@ use crate::{Buffer, Error, ErrorKind, Pod, Rectangle, Result, Stream, View, View
 
 impl Stream {
     /// A new buffer that holds `source`. Like all that take a slice, this blocks; [`Pinned`](crate::Pinned) copies do not.
+    ///
+    /// ```
+    /// # let stream = hip::Runtime::open(hip::Platform::Sim)?.device(0)?.stream()?;
+    /// let buffer = stream.upload(&[1.0f32, 2.0, 3.0])?;
+    /// assert_eq!(stream.download(buffer.slice(1..)?)?, [2.0, 3.0]);
+    /// # Ok::<(), hip::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`ErrorKind::OutOfMemory`] if the device is full.
+    #[doc(alias("hipMemcpy", "hipMemcpyHtoD"))]
     pub fn upload<T: Pod>(&self, source: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.alloc(source.len())?;
         self.upload_into(source, &mut buffer)?;
@@ -17,12 +28,16 @@ impl Stream {
     }
 
     /// Copies a slice into memory of the same length.
+    ///
+    /// # Errors
+    /// [`ErrorKind::InvalidInput`] if the lengths differ. Nothing is copied then.
     pub fn upload_into<'a, T: Pod>(&self, source: &[T], destination: impl Into<ViewMut<'a, T>>) -> Result<()> {
         let destination = destination.into();
         self.send(source, Extent::linear::<T>(source.len(), destination.len())?, destination)
     }
 
     /// Copies rows of a slice into pitched memory.
+    #[doc(alias("hipMemcpy2D"))]
     pub fn upload_2d<'a, T: Pod>(
         &self,
         source: &[T],
@@ -34,6 +49,11 @@ impl Stream {
     }
 
     /// The contents of `source`, once all earlier work on it has ended.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Fault`] if an earlier kernel faulted, and [`ErrorKind::WrongDevice`] if `source` is on a GPU that
+    /// this one cannot reach.
+    #[doc(alias("hipMemcpyDtoH"))]
     pub fn download<'a, T: Pod>(&self, source: impl Into<View<'a, T>>) -> Result<Vec<T>> {
         let source = source.into();
         let mut contents = bytemuck::try_zeroed_vec(source.len()).map_err(|()| {

@@ -48,6 +48,12 @@ impl Stream {
     /// A future that is ready once all work so far has ended. It runs on any executor.
     ///
     /// It owns no memory of the device's, so it may be dropped or forgotten at any time.
+    ///
+    /// ```
+    /// # let stream = hip::Runtime::open(hip::Platform::Sim)?.device(0)?.stream()?;
+    /// pollster::block_on(async { stream.completion().await })?;
+    /// # Ok::<(), hip::Error>(())
+    /// ```
     pub fn completion(&self) -> Completion {
         let state = Arc::new(Mutex::new(State::default()));
         if let Err(error) = self.finish_later(state.clone()) {
