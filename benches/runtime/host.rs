@@ -70,9 +70,9 @@ pub fn own_work() -> Result {
     row.side("hip", || timed(|| Ok(sums[0].launch(&stream, COUNT)?)));
     row.run(500)?;
 
+    let spares = Mutex::new(vec![Arc::new(0)]);
     let mut row = Row::new("allocate and drop, from the cache", Work::Operations(COUNT));
     row.side("hip", || timed(|| Ok(allocate_and_drop(&stream, COUNT)?)));
-    let spares = Mutex::new(vec![Arc::new(0)]);
     row.side("std", || {
         timed(|| {
             (0..COUNT).for_each(|_| share_and_lock(&gpu, &spares));

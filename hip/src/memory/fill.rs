@@ -40,7 +40,7 @@ impl Queue {
             return Ok(());
         }
         self.check_recordable_among(&[region])?;
-        let divides = |unit: &usize| pattern.len() % unit == 0 && start.addr() % unit == 0;
+        let divides = |unit: &usize| pattern.len().is_multiple_of(*unit) && start.addr().is_multiple_of(*unit);
         let unit = [4, 2].into_iter().find(divides).unwrap_or(1);
         let on_device = !matches!(region.place(), Some(Place::Host { .. } | Place::Managed));
         let kind = if on_device { hipMemcpyKind::hipMemcpyDeviceToDevice } else { hipMemcpyKind::hipMemcpyDefault };
