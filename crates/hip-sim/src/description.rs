@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
-use crate::gpu::{Chip, Dispatch};
+use crate::gpu::{Check, Checks, Chip, Dispatch};
 
 /// A GPU to simulate. Parse it from a target ID, in any letter case, and set what else should differ.
 ///
@@ -24,6 +24,10 @@ pub struct Gpu {
     pub(crate) memory_size: usize,
     pub(crate) integrated: bool,
     pub(crate) instruction_limit: u64,
+    pub(crate) checks: Checks,
+    pub(crate) keeps_going: bool,
+    pub(crate) counts: bool,
+    pub(crate) prints_counts: bool,
 }
 
 impl Gpu {
@@ -50,6 +54,10 @@ impl Gpu {
             memory_size: 4 << 30,
             integrated: chip.is_integrated(),
             instruction_limit: Dispatch::DEFAULT_INSTRUCTION_LIMIT,
+            checks: Check::ALL.iter().copied().collect(),
+            keeps_going: false,
+            counts: false,
+            prints_counts: false,
         }
     }
 
@@ -71,11 +79,40 @@ impl Gpu {
         Self { integrated, ..self }
     }
 
-    /// How many instructions may run, each for a whole wave, with no workgroup ending, before the kernel faults as
-    /// endless. It is 100 million unless set.
+    /// How many instructions may run, each for a whole wave, before the kernel faults as endless. The count starts
+    /// again when a block ends or new global memory is touched, and slow instructions count for more than one.
+    /// It is 50 million unless set, which takes a second or two.
     #[must_use]
     pub fn instruction_limit(self, instruction_limit: u64) -> Self {
         Self { instruction_limit, ..self }
+    }
+
+    /// Looks for these mistakes in kernels, and for no others. Unless set, it looks for [all](Check::ALL).
+    ///
+    /// With none, kernels run fastest. An access outside an allocation is still a fault.
+    #[must_use]
+    pub fn checks(self, checks: impl IntoIterator<Item = Check>) -> Self {
+        Self { checks: checks.into_iter().collect(), ..self }
+    }
+
+    /// Turns one check off.
+    #[must_use]
+    pub fn without(self, check: Check) -> Self {
+        Self { checks: self.checks.with(check, false), ..self }
+    }
+
+    /// Whether a kernel runs on after a check has found something. Unless set, the first finding is a fault.
+    ///
+    /// Findings are then printed to standard error, and kept in [`Snapshot::findings`](crate::Snapshot::findings).
+    #[must_use]
+    pub fn keep_going(self, keeps_going: bool) -> Self {
+        Self { keeps_going, ..self }
+    }
+
+    /// Whether it counts each launch's instructions and bytes, for [`take_counts`](crate::take_counts).
+    #[must_use]
+    pub fn count(self, counts: bool) -> Self {
+        Self { counts, ..self }
     }
 }
 

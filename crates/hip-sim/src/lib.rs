@@ -24,6 +24,7 @@
 
 mod api;
 mod description;
+mod environment;
 mod error;
 mod failure;
 // Public for this workspace's stand-in kernel driver. It is no part of the stable API.
@@ -38,5 +39,6 @@ mod version;
 
 pub use description::Gpu;
 pub use error::Error;
+pub use gpu::{Check, Class, Counts, FaultKind, Finding, LaunchCounts, Line, Site};
 pub use machine::{Machine, Started};
-pub use snapshot::{Snapshot, inspect};
+pub use snapshot::{Snapshot, inspect, take_counts, take_output};

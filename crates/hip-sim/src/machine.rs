@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::runtime::System;
 use crate::version::Version;
-use crate::{Error, Gpu, api};
+use crate::{Error, Gpu, api, environment};
 
 /// The description of a computer: its GPUs, and the version of HIP that drives them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,13 +19,18 @@ impl Machine {
         Self { gpus: gpus.into_iter().collect(), version: Version::DEFAULT }
     }
 
-    /// The machine that the environment describes. An empty variable counts as unset.
+    /// The machine that the environment describes. An empty `HIP_SIM_` variable counts as unset.
     ///
     /// | Variable | Example | Unset |
     /// |---|---|---|
     /// | `HIP_SIM_DEVICES` | `gfx1036,gfx90a:xnack+` (semicolons and spaces also separate) | `gfx1100` |
     /// | `HIP_SIM_VERSION` | `5.7`, `6.3.3` or `7` | `6.4` |
     /// | `HIP_SIM_SEED` | `42` or `0x2a` | `0` |
+    /// | `HIP_SIM_CHECKS` | `none`, `races,bounds` or `no-lockstep` | all |
+    /// | `HIP_SIM_KEEP_GOING` | `1`: print each finding, and let the kernel run on | `0` |
+    /// | `HIP_SIM_COUNTS` | `1`: print a table of counts after each launch | `0` |
+    /// | `HIP_SIM_INSTRUCTION_LIMIT` | `1e9` | 50 million |
+    /// | `HIP_VISIBLE_DEVICES` | `1,0`: which of the GPUs are listed, in that order | all |
     ///
     /// # Errors
     /// [`Error::Environment`], which names the variable.
@@ -34,10 +39,7 @@ impl Machine {
     }
 
     fn from_variables(get: impl Fn(&str) -> Option<String>) -> Result<Self, Error> {
-        let gpus = setting("HIP_SIM_DEVICES", &get, parse_gpus)?.unwrap_or_else(|| vec![Gpu::default()]);
-        let version = setting("HIP_SIM_VERSION", &get, parse_version)?.unwrap_or(Version::DEFAULT);
-        let seed = setting("HIP_SIM_SEED", &get, parse_seed)?.unwrap_or(0);
-        Ok(Self { gpus: gpus.into_iter().map(|gpu| gpu.seed(seed)).collect(), version })
+        Ok(Self { gpus: environment::gpus(&get)?, version: environment::version(&get)? })
     }
 
     /// Acts as this version of HIP: 5.2 to 5.7, 6.0 to 6.4, or 7.0 to 7.31.
@@ -83,51 +85,10 @@ impl Started {
     }
 }
 
-/// Reads a variable as the words that it holds, without the quotes, brackets and separators around them.
-fn setting<T>(
-    variable: &'static str,
-    get: impl Fn(&str) -> Option<String>,
-    parse: fn(&[&str]) -> Result<T, String>,
-) -> Result<Option<T>, Error> {
-    let value = get(variable).unwrap_or_default();
-    let is_separator = |c: char| c.is_whitespace() || ",;\"'[]\u{feff}".contains(c);
-    let words: Vec<_> = value.split(is_separator).filter(|word| !word.is_empty()).collect();
-    if words.is_empty() {
-        return Ok(None);
-    }
-    parse(&words).map(Some).map_err(|reason| Error::Environment { variable, value: value.clone(), reason })
-}
-
-fn parse_gpus(words: &[&str]) -> Result<Vec<Gpu>, String> {
-    words.iter().map(|word| word.parse().map_err(|error: Error| error.to_string())).collect()
-}
-
-fn parse_version(words: &[&str]) -> Result<Version, String> {
-    let text = words.join(" ");
-    let numbers: Result<Vec<u32>, _> = text.trim_start_matches(['v', 'V']).split('.').map(str::parse).collect();
-    let version = match numbers.as_deref() {
-        Ok([5]) => Version(5, 7),
-        Ok([6]) => Version(6, 4),
-        Ok(&[major]) => Version(major, 2),
-        Ok(&[major, minor] | &[major, minor, _]) => Version(major, minor),
-        _ => return Err("expected a version of HIP, such as 6.4".into()),
-    };
-    if version.is_simulated() {
-        Ok(version)
-    } else {
-        Err(Error::Version { major: version.0, minor: version.1 }.to_string())
-    }
-}
-
-fn parse_seed(words: &[&str]) -> Result<u64, String> {
-    let text = words.join(" ").to_ascii_lowercase().replace('_', "");
-    let seed = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-    seed.map_err(|_| "expected a whole number from 0 to 2^64 - 1".into())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Check;
 
     fn with(variable: &str, value: &str) -> Result<Machine, Error> {
         Machine::from_variables(|name| (name == variable).then(|| value.to_owned()))
@@ -172,6 +133,40 @@ mod tests {
     }
 
     #[test]
+    fn a_limit_is_read_as_people_write_it() {
+        for text in ["2000000", "2_000_000", "2,000,000", "2 000 000", "2e6", "2.0E6"] {
+            assert_eq!(with("HIP_SIM_INSTRUCTION_LIMIT", text).unwrap().gpus[0].instruction_limit, 2_000_000, "{text}");
+        }
+    }
+
+    #[test]
+    fn checks_are_turned_on_and_off_by_name() {
+        let (all, none) = (Gpu::default(), Gpu::default().checks([]));
+        for (text, expected) in [
+            ("ALL", all.clone()),
+            ("off", none.clone()),
+            ("none", none.clone()),
+            ("races, READ_ONLY", none.checks([Check::Races, Check::ReadOnly])),
+            ("no-lockstep;-uninitialised", all.clone().without(Check::Lockstep).without(Check::Uninitialized)),
+            ("all no-waits", all.without(Check::Waits)),
+        ] {
+            assert_eq!(with("HIP_SIM_CHECKS", text), Ok(Machine::new([expected])), "{text}");
+        }
+    }
+
+    #[test]
+    fn visible_devices_choose_and_order_the_gpus() {
+        for (list, expected) in [("2,0", "gfx942 gfx803"), (" 1 ", "gfx900"), ("1,7,0", "gfx900"), ("-1", ""), ("", "")]
+        {
+            let machine = Machine::from_variables(|name| match name {
+                "HIP_SIM_DEVICES" => Some("gfx803,gfx900,gfx942".into()),
+                _ => (name == "HIP_VISIBLE_DEVICES").then(|| list.into()),
+            });
+            assert_eq!(Vec::from_iter(machine.unwrap().gpus.iter().map(|gpu| gpu.chip.name())).join(" "), expected);
+        }
+    }
+
+    #[test]
     fn a_bad_value_names_its_variable_and_its_fault() {
         for (variable, value, words) in [
             ("HIP_SIM_DEVICES", "gfx1100,1100", "`1100`: the processors are gfx801"),
@@ -181,6 +176,8 @@ mod tests {
             ("HIP_SIM_DEVICES", "gfx900:xnack+:xnack-", "given twice"),
             ("HIP_SIM_VERSION", "six", "such as 6.4"),
             ("HIP_SIM_VERSION", "4.5", "the versions are"),
+            ("HIP_SIM_CHECKS", "race", "`race` is not `all`, `none`, or one of races, lockstep"),
+            ("HIP_SIM_COUNTS", "table", "1 or 0"),
             ("HIP_SIM_SEED", "-1", "whole number"),
             ("HIP_SIM_SEED", "1,2", "whole number"),
         ] {

@@ -1,5 +1,6 @@
 //! What a test can learn about a simulated GPU.
 
+use crate::gpu::{Finding, LaunchCounts};
 use crate::runtime::{Kind, Session, System};
 
 /// What is alive on one simulated GPU, and what has gone wrong there. See [`inspect`].
@@ -28,8 +29,11 @@ pub struct Snapshot {
     pub pools: usize,
     /// Operations that are queued and have not run.
     pub queued: usize,
-    /// What stopped a kernel or a copy. After a fault the GPU runs nothing more, so there is at most one.
+    /// What stopped a kernel or a copy. After a fault the GPU runs nothing more, so there is at most one, unless it
+    /// was told to [keep going](crate::Gpu::keep_going): then each finding is here too.
     pub faults: Vec<String>,
+    /// The same, for kernels only, as values.
+    pub findings: Vec<Finding>,
     /// Pairs of accesses to the same bytes, not both reads or both atomic, that nothing put in order.
     pub races: Vec<String>,
     /// Calls that break HIP's rules, such as a double free, a stale handle or the wrong current device.
@@ -57,19 +61,38 @@ pub fn inspect(ordinal: i32) -> Option<Snapshot> {
         graphs: session.graphs.count_on(ordinal) + session.executables.count_on(ordinal),
         pools: session.pools.count_on(ordinal) - 1,
         queued: session.lanes.queued_on(index),
-        faults: device.fault.iter().map(|fault| fault.detail.to_string()).collect(),
+        faults: device.findings.iter().map(Finding::to_string).collect(),
+        findings: device.findings.clone(),
         races: device.races.clone(),
         misuse: device.misuse.clone(),
         ..Snapshot::default()
     };
+    let fault = device.fault.as_ref().map(|fault| fault.detail.to_string());
+    snapshot.faults.extend(fault.filter(|fault| !snapshot.faults.contains(fault)));
     for block in session.memory.blocks().filter(|block| block.device == index) {
         let (count, bytes) = match block.kind {
             Kind::Device | Kind::Pooled(_) | Kind::Managed => (&mut snapshot.allocations, &mut snapshot.bytes),
             Kind::Pinned | Kind::Registered => (&mut snapshot.host_allocations, &mut snapshot.host_bytes),
-            Kind::Module { .. } => continue,
+            Kind::Module { .. } | Kind::Heap => continue,
         };
         *count += 1;
         *bytes += block.len;
     }
     Some(snapshot)
+}
+
+/// The counts of the launches that have run on this GPU since the last call, oldest first. Synchronise first.
+///
+/// It is empty unless the GPU was told to [count](crate::Gpu::count). Only the latest 10,000 are kept.
+pub fn take_counts(ordinal: i32) -> Vec<LaunchCounts> {
+    let Some((system, index)) = System::of(ordinal) else { return Vec::new() };
+    std::mem::take(&mut Session::new(system, "take_counts", None).devices[index].counts).into()
+}
+
+/// What kernels on this GPU have printed since the last call, up to 16 MiB. Synchronise first.
+///
+/// The text has also gone through [`print!`] or [`eprint!`], so `cargo test` captures it.
+pub fn take_output(ordinal: i32) -> String {
+    let Some((system, index)) = System::of(ordinal) else { return String::new() };
+    std::mem::take(&mut Session::new(system, "take_output", None).devices[index].output)
 }

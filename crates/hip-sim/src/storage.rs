@@ -3,6 +3,7 @@
 use std::alloc::Layout;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicU64;
 
 /// Fills fresh memory: a NaN in every floating-point type, and no valid index or pointer.
 const POISON: u8 = 0xff;
@@ -17,7 +18,7 @@ pub(crate) struct Storage {
     layout: Layout,
 }
 
-// SAFETY: it owns its bytes, and `&self` gives out only their address.
+// SAFETY: it owns its bytes, and `&self` gives out only their address and atomics.
 unsafe impl Send for Storage {}
 // SAFETY: as above.
 unsafe impl Sync for Storage {}
@@ -33,6 +34,19 @@ impl Storage {
         Some(Self { pointer, layout })
     }
 
+    /// Zeros, aligned to 8. The host's allocator provides no pages for large ones until they are used.
+    pub fn zeroed(len: usize) -> Option<Self> {
+        let layout = Layout::from_size_align(len.checked_add(GAP)?, 8).ok()?;
+        // SAFETY: the gap makes the size more than zero.
+        Some(Self { pointer: NonNull::new(unsafe { std::alloc::alloc_zeroed(layout) })?, layout })
+    }
+
+    /// For use while a kernel runs.
+    pub fn words(&self) -> &[AtomicU64] {
+        // SAFETY: the bytes are initialised and aligned, and kernels reach them through atomics too.
+        unsafe { std::slice::from_raw_parts(self.pointer.as_ptr().cast(), self.range().len() / 8) }
+    }
+
     pub fn address(&self) -> usize {
         self.pointer.as_ptr() as usize
     }
@@ -42,14 +56,14 @@ impl Storage {
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: `new` initialised these bytes, and the borrow is exclusive.
+        // SAFETY: these bytes are initialised, and the borrow is exclusive.
         unsafe { std::slice::from_raw_parts_mut(self.pointer.as_ptr(), self.range().len()) }
     }
 }
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout.
+        // SAFETY: it was allocated with this layout.
         unsafe { std::alloc::dealloc(self.pointer.as_ptr(), self.layout) };
     }
 }

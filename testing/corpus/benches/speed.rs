@@ -5,6 +5,7 @@
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
+use hip::sim::{Gpu, Machine};
 use hip::{Device, Result, Runtime, bf16, f16};
 use hip_kernels::{Element, Gemm, Matrix};
 
@@ -30,12 +31,19 @@ fn measure<T: Element>(device: &Device, one: T) -> Result<(f64, f64)> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("GFLOP/s per core at size {SIZE}\n{:8} {:>6} {:>6} {:>6} {:>6}", "", "f32", "f16", "bf16", "cores");
+    println!("GFLOP/s per core at size {SIZE}, with no checks and then with all");
+    println!("{:8} {:>6} {:>6} {:>6} {:>6} {:>6} {:>6} {:>6}", "", "f32", "f16", "bf16", "f32", "f16", "bf16", "cores");
     for name in PROCESSORS {
-        let device = Runtime::simulated(hip::sim::Machine::new([name.parse()?]))?.device(0)?;
-        let (single, cores) = measure(&device, 1f32)?;
-        let (half, brain) = (measure(&device, f16::ONE)?.0, measure(&device, bf16::ONE)?.0);
-        println!("{name:8} {single:6.2} {half:6.2} {brain:6.2} {cores:6.1}");
+        print!("{name:8}");
+        let (gpu, mut cores) = (name.parse::<Gpu>()?, 0.0);
+        for gpu in [gpu.clone().checks([]), gpu] {
+            let device = Runtime::simulated(Machine::new([gpu]))?.device(0)?;
+            for (rate, busy) in [measure(&device, 1f32)?, measure(&device, f16::ONE)?, measure(&device, bf16::ONE)?] {
+                print!(" {rate:6.2}");
+                cores = busy.max(cores);
+            }
+        }
+        println!(" {cores:6.1}");
     }
     Ok(())
 }

@@ -60,8 +60,7 @@ fn only_some_rdna3_chips_have_the_larger_register_file() {
 
 #[test]
 #[ignore = "needs clang"]
-fn chips_that_start_waves_wrongly_need_their_workarounds() {
-    assert_differ("gfx1103", "gfx1101", "gfx1102", TWO_DIMENSIONS, "correctly only with 16");
+fn a_chip_that_starts_waves_wrongly_needs_its_workaround() {
     assert_differ("gfx803", "gfx803", "gfx802", TWO_DIMENSIONS, "correctly only with 96");
 }
 

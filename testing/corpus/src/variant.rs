@@ -101,8 +101,6 @@ impl Variant {
         let mut build = Build::new();
         build.file(source(self.file));
         build.targets(&self.processor).flag(format!("-O{}", self.level));
-        // On gfx8 the default is to flush subnormal numbers, which the host does not.
-        build.flag("-fno-gpu-flush-denormals-to-zero");
         if self.wave_size == 64 {
             build.flag("-mwavefrontsize64");
         }

@@ -8,6 +8,7 @@ use hip_sys::{hipError_t, hipFunction_attribute};
 
 use super::device::has_cooperative_launch;
 use super::raw::{Out, Pointers};
+use super::views;
 use crate::Gpu;
 use crate::failure::{Failure, Result, require};
 use crate::loader::{ArgumentKind, Kernel};
@@ -42,6 +43,7 @@ fn enqueue(
     separate: Pointers,
     extra: Pointers,
 ) -> Result {
+    let views = views::take();
     let queue = session.queue(stream)?;
     let Function { device, kernel, segment } = session.functions.get(function)?.clone();
     if device != queue.device {
@@ -69,7 +71,9 @@ fn enqueue(
     }
     let captured_since = if shape.cooperative { Version(7, 2) } else { Version(5, 6) };
     let queue = session.capture_if(session.version() >= captured_since, queue);
-    let launch = Launch { kernel, device, shape, stack_bytes: session.devices[device].stack_bytes, arguments, blocks };
+    let views = views::name(&views, &kernel, &arguments);
+    let launch =
+        Launch { kernel, device, shape, stack_bytes: session.devices[device].stack_bytes, arguments, blocks, views };
     session.submit(queue, Clock::default(), Work::Launch(Arc::new(launch)))
 }
 

@@ -8,6 +8,7 @@ use hip_sys::{hipError_t, hipMemoryAdvise, hipMemoryType, hipPointerAttribute_t}
 
 use super::raw::{Address, Out};
 use crate::failure::{Failure, Result, require};
+use crate::gpu::Check;
 use crate::runtime::{Block, Clock, Handle, Kind, Pointee, Session, Work};
 use crate::storage::Storage;
 use crate::version::Version;
@@ -18,11 +19,6 @@ const NO_ORDINAL: c_int = -2;
 const MAX_PINNED_BYTES: usize = 16 << 30;
 
 impl Session {
-    pub(super) fn free_bytes(&self, device: usize) -> usize {
-        let pooled: usize = self.pools.values().filter(|pool| pool.device == device).map(|pool| pool.reserved).sum();
-        self.system.gpus[device].memory_size.saturating_sub(self.devices[device].bytes + pooled)
-    }
-
     pub(super) fn new_block(
         &mut self,
         len: usize,
@@ -35,7 +31,10 @@ impl Session {
             Failure::new(hipError_t::hipErrorOutOfMemory, format!("{len} bytes were asked for, and {room} are free"))
         };
         let storage = (len <= room).then(|| Storage::new(len)).flatten().ok_or_else(full)?;
-        Ok(self.memory.insert(Block::new(storage.range(), kind, device, flags, Some(Arc::new(storage)))))
+        let block = Block::new(storage.range(), kind, device, flags, Some(Arc::new(storage)));
+        // A GPU that does not check would write to its peer's memory and leave no record.
+        let is_checked = self.system.gpus.iter().all(|gpu| gpu.checks.has(Check::Uninitialized));
+        Ok(self.memory.insert(if is_checked && kind.is_on_device() { block.with_written() } else { block }))
     }
 
     /// The allocation that starts here, if `frees` its kind and nothing has freed it.
@@ -60,7 +59,7 @@ impl Session {
                 _ = self.pools.get_mut(pool).map(|pool| pool.used -= block.len)
             }
             Kind::Device | Kind::Managed | Kind::Pooled(_) => self.devices[block.device].bytes -= block.len,
-            Kind::Pinned | Kind::Registered | Kind::Module { .. } => {}
+            Kind::Pinned | Kind::Registered | Kind::Heap | Kind::Module { .. } => {}
         }
     }
 }
@@ -186,7 +185,7 @@ pub(super) fn attributes(session: &mut Session, out: Out<hipPointerAttribute_t>,
     })
 }
 
-/// Advice and prefetches move nothing here, so all that they do is check their arguments.
+/// Advice and prefetches move nothing here, so they do little but check their arguments.
 fn check_managed(session: &Session, Address(address): Address, len: usize, ordinal: c_int) -> Result {
     let block = session.memory.live(address).filter(|block| block.kind == Kind::Managed);
     let fits = block.is_some_and(|block| (1..=block.range().end - address).contains(&len));
@@ -203,7 +202,11 @@ pub(super) fn advise(
 ) -> Result {
     require(matches!(advice.0, 1..=6 | 100 | 101), "unknown advice")?;
     let names_a_device = matches!(advice.0, 3 | 5 | 6);
-    check_managed(session, address, len, if names_a_device { ordinal } else { CPU_ORDINAL })
+    check_managed(session, address, len, if names_a_device { ordinal } else { CPU_ORDINAL })?;
+    if let (100 | 101, Some(block)) = (advice.0, session.memory.live(address.0)) {
+        block.is_coarse.store(advice == hipMemoryAdvise::hipMemAdviseSetCoarseGrain, Ordering::Relaxed);
+    }
+    Ok(())
 }
 
 pub(super) fn prefetch(session: &mut Session, address: Address, len: usize, ordinal: c_int, stream: Handle) -> Result {

@@ -12,6 +12,7 @@ mod pool;
 mod raw;
 mod stream;
 mod table;
+mod views;
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -79,7 +79,15 @@ fn run_special_kernels(session: &mut Session, module: &Module, role: Role) -> Re
         let Function { device, kernel, segment } = session.functions.get(function)?.clone();
         if kernel.role == role {
             let (arguments, stack_bytes) = (vec![0; kernel.kernarg_size], session.devices[device].stack_bytes);
-            let launch = Launch { kernel, device, shape: Shape::SINGLE, stack_bytes, arguments, blocks: vec![segment] };
+            let launch = Launch {
+                kernel,
+                device,
+                shape: Shape::SINGLE,
+                stack_bytes,
+                arguments,
+                blocks: vec![segment],
+                views: Vec::new(),
+            };
             let (lane, call) = (session.lanes.open(device), session.call);
             session.lanes.push(lane, &Clock::default(), call, Work::Launch(Arc::new(launch)));
             session.lanes.close(lane);

@@ -99,6 +99,11 @@ impl<T: Copy> In<T> {
         // SAFETY: HIP demands that an input's pointer is readable.
         Ok(unsafe { self.0.read_unaligned() })
     }
+
+    /// For a call that is also told how many there are.
+    pub fn array(self, count: usize) -> Result<Vec<T>> {
+        (0..count).map(|index| Self(self.0.wrapping_add(index)).get()).collect()
+    }
 }
 
 /// The value of a pool's attribute, whose type depends on the attribute.

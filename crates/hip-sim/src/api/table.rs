@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use hip_sys::*;
 
 use super::raw::FromRaw;
-use super::{Subject, copy, device, enter, errors, event, graph, guard, launch, memory, module, pool, stream};
+use super::{Subject, copy, device, enter, errors, event, graph, guard, launch, memory, module, pool, stream, views};
 use crate::version::Version;
 
 /// Fills fields with C functions that convert their arguments and call the body. A body takes a session first, on
@@ -169,6 +169,10 @@ fn ordering(table: &mut Table) {
 }
 
 fn kernels(table: &mut Table) {
+    let extensions = &mut table.extensions;
+    entry_points! { extensions;
+        hipRsSetLaunchViews(views: *const hipRsLaunchView, count: usize) unlocked => views::set;
+    }
     entry_points! { table;
         hipModuleLoadData(out: *mut hipModule_t, image: *const c_void) => module::load;
         hipModuleUnload(m: hipModule_t) on m => module::unload;

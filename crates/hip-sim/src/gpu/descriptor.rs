@@ -135,13 +135,6 @@ impl Descriptor {
                 "it allocates {scalar} SGPRs, and the chip starts waves correctly only with 96"
             )));
         }
-        let system = self.wants_workgroup_id.iter().chain([&self.wants_workgroup_info]).filter(|&&wanted| wanted);
-        let preloaded = self.user_sgpr_count + system.count();
-        if chip.has_user_sgpr_bug() && lanes == 32 && preloaded < 16 {
-            return Err(invalid(format!(
-                "it preloads {preloaded} SGPRs, and the chip starts waves correctly only with 16"
-            )));
-        }
         Ok(())
     }
 

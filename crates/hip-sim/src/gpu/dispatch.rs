@@ -1,6 +1,6 @@
 //! One kernel launch, in the terms of an AQL packet.
 
-use super::Chip;
+use super::{Checks, Chip, View};
 
 /// Flat addresses in the 4 GiB from here are shared memory. A runtime passes the high half as `hidden_shared_base`.
 pub const SHARED_APERTURE: u64 = 1 << 48;
@@ -35,13 +35,21 @@ pub struct Dispatch<'a> {
     /// Whether all workgroups must be resident at once, so that they can wait for each other.
     pub cooperative: bool,
     /// The kernel counts as endless once a host core has executed this many instructions, each for a whole wave,
-    /// without finishing a workgroup.
+    /// while no workgroup ended and no new global memory was touched. Slow instructions count for more than one.
     pub instruction_limit: u64,
+    /// What to look for. At first, nothing.
+    pub checks: Checks,
+    /// Whether the first thing that a check finds ends the dispatch. At first, it does.
+    pub stops_at_findings: bool,
+    /// Whether to count instructions and bytes.
+    pub counts: bool,
+    /// The memory that the kernel was passed, as far as that is known.
+    pub views: &'a [View],
 }
 
 impl<'a> Dispatch<'a> {
     /// The [`instruction_limit`](Self::instruction_limit) of a new dispatch.
-    pub const DEFAULT_INSTRUCTION_LIMIT: u64 = 100_000_000;
+    pub const DEFAULT_INSTRUCTION_LIMIT: u64 = 50_000_000;
 
     /// A launch of one work-item, with the shared memory and scratch that the descriptor asks for.
     pub fn new(chip: &'static Chip, kernel_name: &'a str, kernel_object: u64, kernarg_address: u64) -> Self {
@@ -57,6 +65,10 @@ impl<'a> Dispatch<'a> {
             private_segment_size: 0,
             cooperative: false,
             instruction_limit: Self::DEFAULT_INSTRUCTION_LIMIT,
+            checks: Checks::default(),
+            stops_at_findings: true,
+            counts: false,
+            views: &[],
         }
     }
 }

@@ -1,10 +1,8 @@
 //! Why a dispatch stopped.
 
-use std::fmt;
+use super::Check;
 
-use super::Dispatch;
-
-/// The class of a [`Fault`].
+/// The class of a [`Finding`](super::Finding).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FaultKind {
@@ -18,41 +16,13 @@ pub enum FaultKind {
     IllegalInstruction,
     /// The chip has the instruction, but the simulator does not.
     Unsupported,
-    /// Some waves of a workgroup wait at a barrier that the others never reach.
-    Barrier,
     /// A wave ran past the dispatch's instruction limit.
     InstructionLimit,
     /// The kernel trapped, as `abort` and a failed `assert` do.
     Trap,
+    /// A mistake that the hardware would let pass, found by this check.
+    Check(Check),
 }
-
-/// Why a dispatch stopped. Its text names the kernel, the work-item, the instruction and the address.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    kind: FaultKind,
-    address: Option<u64>,
-    report: String,
-}
-
-impl Fault {
-    /// Its class.
-    pub fn kind(&self) -> FaultKind {
-        self.kind
-    }
-
-    /// The global address of a bad access.
-    pub fn address(&self) -> Option<u64> {
-        self.address
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.report)
-    }
-}
-
-impl std::error::Error for Fault {}
 
 /// A fault as an instruction raises it, before the scheduler adds the kernel, the work-item and the place.
 #[derive(Clone, Debug)]
@@ -64,12 +34,22 @@ pub(super) struct Cause {
     pub text: String,
     pub lane: Option<usize>,
     pub address: Option<u64>,
+    pub places: Vec<Place>,
+}
+
+/// A thread at an instruction. The workgroup and the thread go by their linear indices.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub action: &'static str,
+    pub group: u64,
+    pub thread: usize,
+    pub pc: u64,
 }
 
 impl Trap {
     #[cold]
     pub fn new(kind: FaultKind, text: impl Into<String>) -> Self {
-        Self(Box::new(Cause { kind, text: text.into(), lane: None, address: None }))
+        Self(Box::new(Cause { kind, text: text.into(), lane: None, address: None, places: Vec::new() }))
     }
 
     pub fn illegal(text: impl Into<String>) -> Self {
@@ -90,10 +70,11 @@ impl Trap {
         self
     }
 
-    /// `place` follows the cause, and is empty for a fault of the whole dispatch.
-    pub fn into_fault(self, dispatch: &Dispatch<'_>, place: &str) -> Fault {
-        let Cause { kind, text, address, .. } = *self.0;
-        let report = format!("kernel `{}` on {}: {text}{place}", dispatch.kernel_name, dispatch.chip.name());
-        Fault { kind, address, report }
+    /// Gives it a place, unless it has its own.
+    pub fn or_at(mut self, place: impl FnOnce(Option<usize>) -> Place) -> Self {
+        if self.0.places.is_empty() {
+            self.0.places.push(place(self.0.lane));
+        }
+        self
     }
 }

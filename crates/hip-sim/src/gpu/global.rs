@@ -36,6 +36,14 @@ impl<'a> Global<'a> {
         if available < size { Err(self.overrun(address, size, access)) } else { Ok(pointer) }
     }
 
+    /// Where `size` bytes are, if they all lie in the region that was used last.
+    #[inline]
+    pub fn locate_run(&mut self, address: u64, size: u64, access: Access) -> Option<*mut u8> {
+        let latest = self.known[access as usize].latest;
+        let fits = contains(latest, address) && size <= latest.len - (address - latest.start);
+        fits.then(|| self.locate(address, size, access).ok())?
+    }
+
     /// Like [`locate`](Self::locate), but only the first byte must exist. Also gives how many do.
     #[inline]
     pub fn locate_some(&mut self, address: u64, size: u64, access: Access) -> Result<(*mut u8, u64), Trap> {
@@ -65,6 +73,12 @@ impl<'a> Global<'a> {
     pub fn overrun(&self, address: u64, size: u64, access: Access) -> Trap {
         let Region { start, len, .. } = self.known[access as usize].latest;
         refusal(address, size, access, &format!("it runs past the end of the {len} bytes at {start:#x}"))
+    }
+
+    /// How many different bytes this thread has touched.
+    pub fn footprint_size(&mut self) -> u64 {
+        self.known.iter_mut().for_each(|known| known.footprint.merge());
+        self.known.iter().flat_map(|known| &known.footprint.runs).map(|run| run.end - run.start).sum()
     }
 
     /// Tells the memory's owner which bytes this thread touched.

@@ -27,24 +27,22 @@ pub struct Launch<'a> {
     /// The grid's size in workgroups.
     pub groups: [u32; 3],
     pub global_barrier_arrivals: AtomicU64,
-    memory: &'a dyn Memory,
+    pub memory: &'a dyn Memory,
     packet: Box<PacketAndQueue>,
     user_sgprs: Vec<u32>,
 }
 
 pub struct Workgroup {
-    pub id: [u32; 3],
-    size: [u32; 3],
+    /// Its place in the grid, with x counting fastest.
+    pub index: u64,
     pub waves: Vec<Wave>,
     pub shared: Vec<u64>,
 }
 
-impl Workgroup {
-    /// The ids of the work-item that is `index`th in the group.
-    pub fn work_item(&self, index: usize) -> [u32; 3] {
-        let ([x, y, _], index) = (self.size, index as u32);
-        [index % x, index / x % y, index / (x * y)]
-    }
+/// The ids of the `index`th item in a box of this size.
+fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
+    let [x, y] = [x, y].map(u64::from);
+    [index % x, index / x % y, index / (x * y)].map(|id| id as u32)
 }
 
 fn words(value: u64) -> [u32; 2] {
@@ -91,22 +89,32 @@ impl<'a> Launch<'a> {
         (self.descriptor.scratch_bytes as usize).next_multiple_of(8)
     }
 
-    pub fn start_group(&self, index: u64) -> Result<Workgroup, Trap> {
-        let [x, y, _] = self.groups.map(u64::from);
-        let id = [index % x, index / x % y, index / (x * y)].map(|id| id as u32);
-        let size = [0, 1, 2].map(|axis| {
-            let full = u32::from(self.dispatch.workgroup_size[axis]);
-            full.min(self.dispatch.grid_size[axis] - id[axis] * full)
-        });
-        let shared = poisoned(self.descriptor.shared_bytes as usize)?;
-        let mut group = Workgroup { id, size, waves: Vec::new(), shared };
-        let work_items = size.iter().product::<u32>() as usize;
-        let waves = 0..work_items.div_ceil(self.descriptor.registers.lanes);
-        group.waves = waves.map(|wave| self.start_wave(&group, wave, work_items)).collect::<Result<_, _>>()?;
-        Ok(group)
+    pub fn group_id(&self, group: u64) -> [u32; 3] {
+        coordinates(group, self.groups)
     }
 
-    fn start_wave(&self, group: &Workgroup, index: usize, work_items: usize) -> Result<Wave, Trap> {
+    /// The ids of the work-item that is `index`th in a group.
+    pub fn work_item(&self, group: u64, index: usize) -> [u32; 3] {
+        coordinates(index as u64, self.group_size(group))
+    }
+
+    fn group_size(&self, group: u64) -> [u32; 3] {
+        let id = self.group_id(group);
+        [0, 1, 2].map(|axis| {
+            let full = u32::from(self.dispatch.workgroup_size[axis]);
+            full.min(self.dispatch.grid_size[axis] - id[axis] * full)
+        })
+    }
+
+    pub fn start_group(&self, index: u64) -> Result<Workgroup, Trap> {
+        let (id, size) = (self.group_id(index), self.group_size(index));
+        let waves = 0..(size.iter().product::<u32>() as usize).div_ceil(self.descriptor.registers.lanes);
+        let waves = waves.map(|wave| self.start_wave(id, size, wave)).collect::<Result<_, _>>()?;
+        Ok(Workgroup { index, waves, shared: poisoned(self.descriptor.shared_bytes as usize)? })
+    }
+
+    fn start_wave(&self, group: [u32; 3], size: [u32; 3], index: usize) -> Result<Wave, Trap> {
+        let work_items = size.iter().product::<u32>() as usize;
         let (descriptor, chip) = (&self.descriptor, self.dispatch.chip);
         let lanes = descriptor.registers.lanes;
         let mut wave = Wave {
@@ -126,21 +134,21 @@ impl<'a> Launch<'a> {
 
         wave.sgpr[..self.user_sgprs.len()].copy_from_slice(&self.user_sgprs);
         let info = u32::from(index == 0) << 31 | (index as u32) << 20 | work_items.div_ceil(lanes) as u32;
-        let system = (group.id.into_iter().zip(descriptor.wants_workgroup_id))
+        let system = (group.into_iter().zip(descriptor.wants_workgroup_id))
             .chain([(info, descriptor.wants_workgroup_info), (0, descriptor.wants_scratch_offset)])
             .filter(|&(_, wanted)| wanted);
         for (register, (value, _)) in wave.sgpr[descriptor.user_sgpr_count..].iter_mut().zip(system) {
             *register = value;
         }
         if chip.major() >= 12 {
-            let [x, y, z] = group.id;
+            let [x, y, z] = group;
             wave.sgpr[usize::from(TTMP) + 7..][..3].copy_from_slice(&[z << 16 | y & 0xffff, (index as u32) << 25, x]);
         }
 
         let active = lanes.min(work_items - index * lanes);
         wave.set_scalar(EXEC, 2, u64::MAX >> (64 - active));
         for lane in 0..active {
-            let ids = group.work_item(index * lanes + lane);
+            let ids = coordinates((index * lanes + lane) as u64, size);
             let ids = &ids[..descriptor.work_item_dimensions];
             if chip.packs_work_item_ids() {
                 wave.vgpr[0][lane] = ids.iter().rev().fold(0, |packed, id| packed << 10 | id);

@@ -1,6 +1,9 @@
 //! What the engine asks of whoever owns the device's memory.
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Line, Written};
 
 /// Why the engine wants an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +31,17 @@ pub struct Region {
     pub host: u64,
 }
 
+/// What the checks need to know of an allocation.
+#[derive(Clone, Debug, Default)]
+pub struct Allocation {
+    /// Whether it holds the program's own variables. Arguments, constants and the runtime's buffers go unchecked.
+    pub is_data: bool,
+    /// Whether the host may use it while the kernel runs, so that atomics have to leave the GPU.
+    pub is_fine_grained: bool,
+    /// Which of its bytes have been written. Without this, all have.
+    pub written: Option<Arc<Written>>,
+}
+
 /// The memory that a dispatch may touch: code, kernel arguments and buffers.
 ///
 /// # Safety
@@ -44,4 +58,17 @@ pub unsafe trait Memory: Sync {
     ///
     /// Runs come in any order and from any thread. They may overlap, and may span regions that adjoin.
     fn touched(&self, _addresses: Range<u64>, _access: Access) {}
+
+    /// More on the allocation that holds `address`, which [`region`](Self::region) has found.
+    fn allocation(&self, _address: u64) -> Allocation {
+        Allocation::default()
+    }
+
+    /// For each address: the source line of the instruction there, then those of the inlined calls that led to it.
+    fn source(&self, addresses: &[u64]) -> Vec<Vec<Line>> {
+        vec![Vec::new(); addresses.len()]
+    }
+
+    /// Called when a wave seems to be waiting, perhaps for the host to answer a request that it has left in memory.
+    fn serve(&self) {}
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Access;
-use super::bind::{Binder, Core, Step, Target};
+use super::bind::{Binder, Class, Core, Effects, Step, Target};
 use super::decode::{Instruction, Opcodes, decode};
 use super::fault::Trap;
 use super::global::Global;
@@ -14,11 +14,16 @@ use super::wave::Wave;
 const LONGEST_BLOCK: u64 = 256;
 
 /// Instructions that run one after another. Only the last may branch or wait.
+#[derive(Default)]
 pub struct Block {
     /// With the address of each. Instructions that do nothing here, such as waits for counters, have no step.
     steps: Vec<(Step, u64)>,
-    end: u64,
+    /// In a program that is watched, every instruction is here instead.
+    pub watched: Vec<(Option<Step>, Box<Effects>)>,
+    pub end: u64,
     pub instructions: u64,
+    /// What it counts for against the dispatch's instruction limit.
+    pub cost: u64,
 }
 
 impl Block {
@@ -30,15 +35,27 @@ impl Block {
     }
 }
 
+/// Roughly in proportion to the host's time, so that any endless loop reaches the limit about as soon.
+fn cost(class: Class) -> u64 {
+    match class {
+        Class::Matrix => 100,
+        Class::Memory | Class::Shared => 20,
+        Class::ScalarMemory => 4,
+        Class::Vector => 2,
+        Class::Scalar | Class::Control => 1,
+    }
+}
+
 pub struct Program {
     target: Target,
+    is_watched: bool,
     opcodes: &'static Opcodes,
     blocks: BTreeMap<u64, Rc<Block>>,
 }
 
 impl Program {
-    pub fn new(target: Target) -> Self {
-        Self { target, opcodes: Opcodes::of(target.chip), blocks: BTreeMap::new() }
+    pub fn new(target: Target, is_watched: bool) -> Self {
+        Self { target, is_watched, opcodes: Opcodes::of(target.chip), blocks: BTreeMap::new() }
     }
 
     pub fn block_at(&mut self, pc: u64, global: &mut Global<'_>) -> Rc<Block> {
@@ -59,6 +76,13 @@ impl Program {
         Some(binder.to_string())
     }
 
+    /// What the instruction at `pc` does, if it is one that can be executed.
+    pub fn effects(&self, pc: u64, global: &mut Global<'_>) -> Option<Box<Effects>> {
+        let instruction = self.fetch(pc, global).ok()?;
+        let mut binder = Binder::new(self.target, &instruction, pc).with_effects(true);
+        binder.bind().ok().and_then(|_| binder.take_effects())
+    }
+
     fn fetch(&self, pc: u64, global: &mut Global<'_>) -> Result<Instruction, Trap> {
         if !pc.is_multiple_of(4) {
             return Err(Trap::illegal(format!("it jumped to {pc:#x}, which is not a multiple of 4")));
@@ -73,18 +97,25 @@ impl Program {
     }
 
     fn translate(&self, start: u64, global: &mut Global<'_>) -> Block {
-        let mut block = Block { steps: Vec::new(), end: start, instructions: 0 };
+        let mut block = Block { end: start, ..Block::default() };
         while block.instructions < LONGEST_BLOCK {
             let pc = block.end;
             block.instructions += 1;
             let bound = self.fetch(pc, global).and_then(|instruction| {
-                let mut binder = Binder::new(self.target, &instruction, pc);
+                let mut binder = Binder::new(self.target, &instruction, pc).with_effects(self.is_watched);
                 block.end = binder.next_pc();
-                Ok((binder.bind()?, binder.ends_block))
+                block.cost += cost(binder.class());
+                Ok((binder.bind()?, binder.take_effects(), binder.ends_block))
             });
             // A bad instruction is a fault only once the ones before it have run.
-            let (step, ends_block) = bound.unwrap_or_else(|trap| (Some(Box::new(move |_, _| Err(trap.clone()))), true));
-            block.steps.extend(step.map(|step| (step, pc)));
+            let (step, effects, ends_block) = bound.unwrap_or_else(|trap| {
+                let effects = self.is_watched.then(|| Box::new(Effects { pc, ..Effects::default() }));
+                (Some(Box::new(move |_, _| Err(trap.clone()))), effects, true)
+            });
+            match effects {
+                Some(effects) => block.watched.push((step, effects)),
+                None => block.steps.extend(step.map(|step| (step, pc))),
+            }
             if ends_block {
                 break;
             }

@@ -36,6 +36,7 @@ pub enum Status {
     Ended,
 }
 
+#[derive(Clone)]
 pub struct Wave {
     pub pc: u64,
     pub sgpr: [u32; 256],

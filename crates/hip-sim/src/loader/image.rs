@@ -8,6 +8,7 @@ use object::elf::{FileHeader64, PF_W, PT_LOAD, SHT_DYNSYM, STT_OBJECT};
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, Sym};
 use object::{LittleEndian as LE, SymbolIndex};
 
+use super::debug::DebugInfo;
 use super::metadata::{self, Kernel};
 use super::source::MAX_BYTES;
 use crate::storage::Storage;
@@ -60,8 +61,12 @@ impl Image {
             variables.insert(name.into_owned(), base + range.start..base + range.end);
         }
 
-        let mut note = None;
+        let (mut note, mut debug) = (None, DebugInfo { base, ..DebugInfo::default() });
         for section in sections.iter() {
+            let name = String::from_utf8_lossy(sections.section_name(LE, section).unwrap_or_default());
+            if name.starts_with(".debug_") {
+                debug.sections.insert(name.into_owned(), section.data(LE, object).unwrap_or_default().to_vec());
+            }
             if let Some(mut notes) = section.notes(LE, object).map_err(damaged)? {
                 while let Some(next) = notes.next().map_err(damaged)? {
                     if next.name() == b"AMDGPU" && next.n_type(LE).0 == METADATA_NOTE {
@@ -86,12 +91,13 @@ impl Image {
             }
         }
 
-        let kernels =
-            metadata::kernels(note.ok_or("the object has no metadata")?, |symbol| match variables.get(symbol) {
+        let kernels = metadata::kernels(note.ok_or("the object has no metadata")?, debug, |symbol| {
+            match variables.get(symbol) {
                 Some(at) if at.len() == DESCRIPTOR_BYTES && at.start % DESCRIPTOR_BYTES == 0 => Ok(at.start),
                 Some(_) => Err(format!("the kernel descriptor `{symbol}` is misaligned or has the wrong size")),
                 None => Err(format!("the object lacks the kernel descriptor `{symbol}`")),
-            })?;
+            }
+        })?;
         variables.retain(|name, _| !name.ends_with(".kd"));
 
         storage.bytes_mut().copy_from_slice(&contents);

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use rmpv::Value;
 
+use super::debug::DebugInfo;
+
 /// Far above what any compiler emits.
 const MAX_KERNARG_BYTES: usize = 1 << 20;
 
@@ -21,6 +23,13 @@ pub(crate) struct Kernel {
     pub max_block_size: u32,
     pub wave_size: u32,
     pub vgprs: u32,
+    pub debug: Arc<DebugInfo>,
+}
+
+impl Kernel {
+    pub fn takes(&self, hidden: Hidden) -> bool {
+        self.arguments.iter().any(|argument| argument.kind == ArgumentKind::Hidden(hidden))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +45,7 @@ pub(crate) struct Argument {
     /// Inside the kernel's `kernarg_size`.
     pub bytes: Range<usize>,
     pub kind: ArgumentKind,
+    pub name: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,8 +65,9 @@ pub(crate) enum Hidden {
     SharedBase,
     PrivateBase,
     GridSync,
-    /// What `printf`, `assert` and `malloc` use.
-    HostService,
+    Hostcalls,
+    PrintfBuffer,
+    Heap,
     /// Offsets and remainders, which HIP's launches never have, and what only OpenCL uses.
     Zero,
 }
@@ -64,6 +75,7 @@ pub(crate) enum Hidden {
 /// Reads the note. `descriptor` finds a descriptor's address from its symbol.
 pub(super) fn kernels(
     mut note: &[u8],
+    mut debug: DebugInfo,
     descriptor: impl Fn(&str) -> Result<usize, String>,
 ) -> Result<Vec<Arc<Kernel>>, String> {
     let root = rmpv::decode::read_value_with_max_depth(&mut note, 32)
@@ -72,10 +84,22 @@ pub(super) fn kernels(
         return Err("the metadata is not of major version 1".into());
     }
     let listed = root["amdhsa.kernels"].as_array().ok_or("the metadata has no list of kernels")?;
-    listed.iter().map(|entry| kernel(entry, &descriptor).map(Arc::new)).collect()
+    debug.formats = root["amdhsa.printf"].as_array().into_iter().flatten().filter_map(printf_format).collect();
+    let debug = Arc::new(debug);
+    listed.iter().map(|entry| kernel(entry, &debug, &descriptor).map(Arc::new)).collect()
 }
 
-fn kernel(entry: &Value, descriptor: impl Fn(&str) -> Result<usize, String>) -> Result<Kernel, String> {
+/// An entry is `0:0:HASH,FORMAT`.
+fn printf_format(entry: &Value) -> Option<(u64, Vec<u8>)> {
+    let mut parts = entry.as_slice()?.strip_prefix(b"0:0:")?.splitn(2, |&byte| byte == b',');
+    Some((u64::from_str_radix(str::from_utf8(parts.next()?).ok()?, 16).ok()?, parts.next()?.to_vec()))
+}
+
+fn kernel(
+    entry: &Value,
+    debug: &Arc<DebugInfo>,
+    descriptor: impl Fn(&str) -> Result<usize, String>,
+) -> Result<Kernel, String> {
     let name = text(entry, ".name")?;
     let arguments = entry[".args"].as_array().into_iter().flatten().map(argument);
     let kernel = Kernel {
@@ -94,6 +118,7 @@ fn kernel(entry: &Value, descriptor: impl Fn(&str) -> Result<usize, String>) -> 
         max_block_size: number(entry, ".max_flat_workgroup_size")?,
         wave_size: number(entry, ".wavefront_size")?,
         vgprs: number(entry, ".vgpr_count")?,
+        debug: debug.clone(),
     };
     if kernel.kernarg_size > MAX_KERNARG_BYTES || kernel.arguments.iter().any(|a| a.bytes.end > kernel.kernarg_size) {
         return Err(format!("the arguments of kernel `{name}` do not fit its argument segment"));
@@ -111,7 +136,9 @@ fn argument(entry: &Value) -> Result<Argument, String> {
         "by_value" | "dynamic_shared_pointer" | "image" | "sampler" | "pipe" | "queue" => ArgumentKind::Value,
         other => ArgumentKind::Hidden(hidden(other).ok_or_else(|| format!("`{other}` is no kind of argument"))?),
     };
-    Ok(Argument { bytes: offset..offset + number(entry, ".size")? as usize, kind })
+    // clang adds to the name of a parameter whose type it converts.
+    let name = entry[".name"].as_str().map(|name| name.split(".coerce").next().unwrap_or(name).into());
+    Ok(Argument { bytes: offset..offset + number(entry, ".size")? as usize, kind, name })
 }
 
 fn hidden(kind: &str) -> Option<Hidden> {
@@ -125,7 +152,9 @@ fn hidden(kind: &str) -> Option<Hidden> {
         ("shared_base", _) => Hidden::SharedBase,
         ("private_base", _) => Hidden::PrivateBase,
         ("multigrid_sync_arg", _) => Hidden::GridSync,
-        ("hostcall_buffer" | "printf_buffer" | "heap_v1", _) => Hidden::HostService,
+        ("hostcall_buffer", _) => Hidden::Hostcalls,
+        ("printf_buffer", _) => Hidden::PrintfBuffer,
+        ("heap_v1", _) => Hidden::Heap,
         ("global_offset" | "remainder" | "none" | "default_queue" | "completion_action" | "queue_ptr", _) => {
             Hidden::Zero
         }

@@ -3,6 +3,7 @@
 //! It shares no code with `hip-object`, so that it can catch that crate's mistakes.
 
 mod bundle;
+mod debug;
 mod image;
 mod metadata;
 mod source;

@@ -1,19 +1,23 @@
-//! One launch: its argument segment, and the engine's view of memory while it runs.
+//! One launch: its argument segment, its run, and what is kept of that.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use hip_sys::hipError_t;
 
-use super::{Block, Kind, Pointee, Session, System};
+use super::reach::Reach;
+use super::services::{Printed, Services};
+use super::{Block, Device, Session, System, keep};
+use crate::Gpu;
 use crate::failure::{Failure, Result};
-use crate::gpu::{self, Access, Dispatch, FaultKind, Memory, PRIVATE_APERTURE, Region, SHARED_APERTURE};
+use crate::gpu::{self, Access, Check, Dispatch, FaultKind, Outcome, PRIVATE_APERTURE, SHARED_APERTURE, View};
 use crate::loader::{ArgumentKind, Hidden, Kernel};
 use crate::storage::Storage;
 
-/// Stands for the buffers behind `printf` and `malloc`. No process has memory there.
-const HOST_SERVICE: Range<usize> = 0x1000..0x2000;
+/// How much a GPU keeps for a test to take.
+const KEPT_COUNTS: usize = 10_000;
+const KEPT_OUTPUT_BYTES: usize = 16 << 20;
 /// The device libraries' record of a cooperative grid.
 const GRID_SYNC_BYTES: usize = 64;
 
@@ -47,15 +51,40 @@ pub(crate) struct Launch {
     pub arguments: Vec<u8>,
     /// The kernel's module, and the allocations that its pointer arguments name.
     pub blocks: Vec<Arc<Block>>,
+    /// As far as the caller has told them.
+    pub views: Vec<View>,
+}
+
+/// What came of a launch.
+pub(super) struct Ran {
+    outcome: Outcome,
+    printed: Vec<Printed>,
+    touched: Vec<(Range<usize>, Access)>,
 }
 
 impl Launch {
-    /// Executes the kernel, and returns the bytes that it touched. The machine must not be locked.
-    pub fn run(&self, system: &'static System) -> Result<Vec<(Range<usize>, Access)>> {
-        let (kernel, shape, gpu) = (&self.kernel, &self.shape, &system.gpus[self.device]);
-        let view = View { system, device: self.device, segment: self.segment()?, used: Mutex::default() };
-        let mut dispatch =
-            Dispatch::new(gpu.chip, &kernel.name, kernel.descriptor as u64, view.segment.address() as u64);
+    /// Executes the kernel, and prints what there is to print. The machine must not be locked.
+    pub(super) fn run(&self, system: &'static System) -> Result<Ran> {
+        let (kernel, gpu) = (&*self.kernel, &system.gpus[self.device]);
+        let full = || Failure::new(hipError_t::hipErrorOutOfMemory, "the host has no memory for a launch's buffers");
+        let mut dispatch = self.dispatch(gpu);
+        let services = Services::new(kernel, gpu::resident_waves(&dispatch)).ok_or_else(full)?;
+        let heap = kernel.takes(Hidden::Heap).then(|| Session::new(system, "a kernel", None).heap_records(self.device));
+        let segment = self.segment(&services, heap.unwrap_or(0)).ok_or_else(full)?;
+        dispatch.kernarg_address = segment.address() as u64;
+
+        let reach = Reach::new(system, self.device, kernel, &segment, &services);
+        let panicked =
+            |_| Failure::new(hipError_t::hipErrorUnknown, format!("the simulator panicked in `{}`", kernel.name));
+        let outcome = catch_unwind(AssertUnwindSafe(|| gpu::run(&dispatch, &reach))).map_err(panicked)?;
+        let ran = Ran { outcome, touched: reach.footprint(), printed: services.finish(kernel) };
+        ran.print(gpu);
+        Ok(ran)
+    }
+
+    fn dispatch(&self, gpu: &Gpu) -> Dispatch<'_> {
+        let (kernel, shape) = (&self.kernel, &self.shape);
+        let mut dispatch = Dispatch::new(gpu.chip, &kernel.name, kernel.descriptor as u64, 0);
         dispatch.sramecc = gpu.sramecc == Some(true);
         dispatch.grid_size = [0, 1, 2].map(|axis| shape.grid[axis] * shape.block[axis]);
         dispatch.workgroup_size = shape.block.map(|size| size as u16);
@@ -64,23 +93,21 @@ impl Launch {
             kernel.private_bytes.max(if kernel.dynamic_stack { self.stack_bytes } else { 0 });
         dispatch.cooperative = shape.cooperative;
         dispatch.instruction_limit = gpu.instruction_limit;
-
-        match catch_unwind(AssertUnwindSafe(|| gpu::execute(&dispatch, &view))) {
-            Ok(Ok(())) => Ok(view.footprint()),
-            Ok(Err(fault)) => Err(Failure::new(error_code(fault.kind()), fault.to_string())),
-            Err(_) => {
-                Err(Failure::new(hipError_t::hipErrorUnknown, format!("the simulator panicked in `{}`", kernel.name)))
-            }
-        }
+        // Where a block can be no more than one wave, the compiler leaves out its barriers.
+        let has_barriers = kernel.max_block_size > kernel.wave_size;
+        dispatch.checks = if has_barriers { gpu.checks } else { gpu.checks.with(Check::Lockstep, false) };
+        dispatch.stops_at_findings = !gpu.keeps_going;
+        dispatch.counts = gpu.counts;
+        dispatch.views = &self.views;
+        dispatch
     }
 
     /// The arguments with the hidden ones, then the record that a cooperative grid synchronises on.
-    fn segment(&self) -> Result<Storage> {
+    fn segment(&self, services: &Services, heap: usize) -> Option<Storage> {
         let shape = &self.shape;
         // Compilers widen their loads of arguments, up to 64 bytes.
         let grid_sync = self.arguments.len().next_multiple_of(64) + 64;
-        let mut segment = Storage::new(grid_sync + GRID_SYNC_BYTES)
-            .ok_or(Failure::new(hipError_t::hipErrorOutOfMemory, "the host has no memory for the arguments"))?;
+        let mut segment = Storage::new(grid_sync + GRID_SYNC_BYTES)?;
         let base = segment.address();
         let bytes = segment.bytes_mut();
         bytes[..self.arguments.len()].copy_from_slice(&self.arguments);
@@ -95,7 +122,9 @@ impl Launch {
                 Hidden::SharedBase => SHARED_APERTURE >> 32,
                 Hidden::PrivateBase => PRIVATE_APERTURE >> 32,
                 Hidden::GridSync if shape.cooperative => (base + grid_sync) as u64,
-                Hidden::HostService => HOST_SERVICE.start as u64,
+                Hidden::Hostcalls => services.hostcall_buffer().map_or(0, Storage::address) as u64,
+                Hidden::PrintfBuffer => services.printf_buffer().map_or(0, Storage::address) as u64,
+                Hidden::Heap => heap as u64,
                 Hidden::GridSync | Hidden::Zero => 0,
             };
             let value = value.to_le_bytes().into_iter().chain(std::iter::repeat(0));
@@ -105,87 +134,48 @@ impl Launch {
         // Grid 0 of 1, with this many work-items and workgroups, and a barrier at which none has arrived.
         let record = [0, 1 << 32, 0, shape.blocks().saturating_mul(shape.block_size().into()), 0, shape.blocks(), 0, 0];
         bytes[grid_sync..].copy_from_slice(record.map(u64::to_le_bytes).as_flattened());
-        Ok(segment)
+        Some(segment)
+    }
+}
+
+impl Ran {
+    /// Through the macros, since those are what `cargo test` captures.
+    fn print(&self, gpu: &Gpu) {
+        for Printed { text, is_error } in &self.printed {
+            if *is_error { eprint!("{text}") } else { print!("{text}") }
+        }
+        self.outcome.findings.iter().for_each(|finding| eprintln!("{finding}"));
+        self.outcome.counts.iter().filter(|_| gpu.prints_counts).for_each(|counts| eprintln!("{counts}"));
+    }
+
+    /// Keeps what a test may ask for. Gives the bytes that the kernel touched, or its fault.
+    pub fn file(self, device: &mut Device) -> Result<Vec<(Range<usize>, Access)>> {
+        let Outcome { fault, findings, counts, .. } = self.outcome;
+        for Printed { text, .. } in &self.printed {
+            if device.output.len() + text.len() <= KEPT_OUTPUT_BYTES {
+                device.output += text;
+            }
+        }
+        device.counts.extend(counts);
+        device.counts.drain(..device.counts.len().saturating_sub(KEPT_COUNTS));
+        findings.into_iter().for_each(|finding| keep(&mut device.findings, finding));
+
+        let Some(mut fault) = fault else { return Ok(self.touched) };
+        // A failed `assert` prints its expression and its line, and then traps.
+        if let (FaultKind::Trap, Some(error)) = (fault.kind, self.printed.iter().find(|printed| printed.is_error)) {
+            fault.message += &format!(" after printing \"{}\"", error.text.trim_end());
+        }
+        let failure = Failure::new(error_code(fault.kind), fault.to_string());
+        keep(&mut device.findings, fault);
+        Err(failure)
     }
 }
 
 fn error_code(fault: FaultKind) -> hipError_t {
     match fault {
-        FaultKind::Memory => hipError_t::hipErrorIllegalAddress,
+        FaultKind::Memory | FaultKind::Check(Check::Bounds | Check::ReadOnly) => hipError_t::hipErrorIllegalAddress,
         FaultKind::OutOfResources => hipError_t::hipErrorLaunchOutOfResources,
         FaultKind::InstructionLimit => hipError_t::hipErrorLaunchTimeOut,
         _ => hipError_t::hipErrorLaunchFailure,
-    }
-}
-
-struct View {
-    system: &'static System,
-    device: usize,
-    segment: Storage,
-    used: Mutex<Used>,
-}
-
-#[derive(Default)]
-struct Used {
-    /// Held, so that a free on another thread cannot take the bytes from under the engine.
-    blocks: Vec<Arc<Block>>,
-    runs: Vec<(Range<usize>, Access)>,
-}
-
-impl View {
-    fn used(&self) -> MutexGuard<'_, Used> {
-        self.used.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// What the kernel touched, of all that other work could write.
-    fn footprint(&self) -> Vec<(Range<usize>, Access)> {
-        let mut runs = std::mem::take(&mut self.used().runs);
-        runs.retain(|(run, access)| *access != Access::Execute && !self.segment.range().contains(&run.start));
-        runs
-    }
-
-    fn admit(&self, session: &Session, block: &Block, access: Access) -> std::result::Result<(), String> {
-        let is_foreign = block.kind.is_on_device() && block.device != self.device;
-        let objection = match block.kind {
-            Kind::Module { writable: false } if matches!(access, Access::Write | Access::Atomic) => "are read-only",
-            Kind::Device if is_foreign && session.devices[self.device].peers.contains(&block.device) => return Ok(()),
-            Kind::Device if is_foreign => "belong to another GPU, and peer access is not enabled",
-            _ if is_foreign => "belong to another GPU, and peer access does not cover pools or modules",
-            _ => return Ok(()),
-        };
-        Err(format!("{block} {objection}"))
-    }
-}
-
-// SAFETY: the view owns the argument segment and holds every block that it hands out. The caller owns registered
-// memory, and must keep it until the work that uses it has ended.
-unsafe impl Memory for View {
-    fn region(&self, address: u64, access: Access) -> std::result::Result<Region, String> {
-        let address = address as usize;
-        let region = |range: Range<usize>, host| Region { start: range.start as u64, len: range.len() as u64, host };
-        if self.segment.range().contains(&address) {
-            return Ok(region(self.segment.range(), self.segment.address() as u64));
-        }
-        let session = Session::new(self.system, "a kernel", None);
-        match session.memory.find(address) {
-            Pointee::Live(block) => {
-                self.admit(&session, block, access)?;
-                self.used().blocks.push(block.clone());
-                Ok(region(block.range(), block.host as u64))
-            }
-            Pointee::Freed(block) => Err(format!("use after free of {block}")),
-            Pointee::Stray(why) => Err(why),
-            Pointee::Unknown if HOST_SERVICE.contains(&address) => {
-                Err("the kernel calls printf, assert or malloc, which are not simulated".into())
-            }
-            Pointee::Unknown if session.memory.to_device(address) != address => {
-                Err("kernels reach registered memory at the address that hipHostGetDevicePointer gives".into())
-            }
-            Pointee::Unknown => Err("no allocation holds it; kernels cannot reach pageable memory".into()),
-        }
-    }
-
-    fn touched(&self, addresses: Range<u64>, access: Access) {
-        self.used().runs.push((addresses.start as usize..addresses.end as usize, access));
     }
 }

@@ -10,12 +10,15 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::{Clock, Handle};
+use crate::gpu::{Allocation, Written};
 use crate::storage::{ALIGNMENT, GAP, Storage};
 
 /// No operating system puts a process's memory here. It lasts for ten million allocations, and then starts over.
 const DEVICE_ADDRESSES: Range<usize> = 0x3000_0000_0000..0x5000_0000_0000;
 /// Unused addresses on each side of an allocation in that range.
 const DEVICE_GAP: usize = 1 << 20;
+/// The device library finds the start of a slab of its heap by rounding an address down to this.
+const SLAB: usize = 2 << 20;
 /// How many freed blocks a machine remembers.
 const QUARANTINE_BLOCKS: usize = 256;
 /// Freed memory that goes by its host address is held meanwhile, so that the address is not used again. A machine holds
@@ -30,6 +33,8 @@ pub(crate) enum Kind {
     Managed,
     Pinned,
     Registered,
+    /// What `malloc` in kernels hands out.
+    Heap,
     /// A segment of a loaded code object.
     Module {
         writable: bool,
@@ -38,7 +43,7 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub fn is_on_device(self) -> bool {
-        matches!(self, Self::Device | Self::Pooled(_) | Self::Module { .. })
+        matches!(self, Self::Device | Self::Pooled(_) | Self::Heap | Self::Module { .. })
     }
 }
 
@@ -55,6 +60,10 @@ pub(crate) struct Block {
     pub flags: u32,
     /// Set by the call that frees it, which may be long before the free takes effect.
     pub is_doomed: AtomicBool,
+    /// Whether managed memory was advised to be coarse-grained.
+    pub is_coarse: AtomicBool,
+    /// Only for memory that the host cannot write behind our back, and only if kernels are checked for it.
+    pub written: Option<Arc<Written>>,
     is_freed: AtomicBool,
     users: Mutex<Clock>,
     /// Registered memory has none: it is the caller's.
@@ -71,10 +80,29 @@ impl Block {
             device,
             flags,
             is_doomed: AtomicBool::new(false),
+            is_coarse: AtomicBool::new(false),
+            written: None,
             is_freed: AtomicBool::new(false),
             users: Mutex::default(),
             storage,
         }
+    }
+
+    /// Starts a record of which bytes get written.
+    pub fn with_written(self) -> Self {
+        Self { written: Some(Arc::new(Written::new(self.len))), ..self }
+    }
+
+    /// What the checks need to know of it.
+    pub fn allocation(&self) -> Allocation {
+        let is_fine_grained = match self.kind {
+            Kind::Managed => !self.is_coarse.load(Ordering::Relaxed),
+            Kind::Pinned => self.flags & hip_sys::hipHostMallocNonCoherent == 0,
+            Kind::Registered => self.flags & hip_sys::hipExtHostRegisterCoarseGrained == 0,
+            _ => false,
+        };
+        let is_data = !matches!(self.kind, Kind::Heap | Kind::Module { writable: false });
+        Allocation { is_data, is_fine_grained, written: self.written.clone() }
     }
 
     /// Where the byte is that kernels see at this address.
@@ -110,6 +138,7 @@ impl fmt::Display for Block {
             Kind::Managed => "managed memory",
             Kind::Pinned => "pinned memory",
             Kind::Registered => "registered memory",
+            Kind::Heap => "the kernels' heap",
             Kind::Module { .. } => "a module",
         };
         write!(f, "the {} bytes of {kind} at {:#x}", self.len, self.start)
@@ -161,6 +190,8 @@ impl AddressSpace {
     pub fn insert(&mut self, mut block: Block) -> Arc<Block> {
         if matches!(block.kind, Kind::Device | Kind::Pooled(_) | Kind::Registered) {
             block.start = self.fresh_address(block.len) + block.host % ALIGNMENT;
+        } else if block.kind == Kind::Heap {
+            block.start = self.fresh_address(block.len + SLAB).next_multiple_of(SLAB);
         }
         let block = Arc::new(block);
         self.live.insert(block.start, block.clone());

@@ -3,12 +3,15 @@
 mod clock;
 mod graph;
 mod handle;
+mod heap;
 mod lanes;
 mod launch;
 mod memory;
 mod progress;
 mod races;
+mod reach;
 mod resources;
+mod services;
 mod work;
 
 use std::collections::VecDeque;
@@ -29,6 +32,7 @@ pub(crate) use work::{Rows, Work};
 
 use crate::Gpu;
 use crate::failure::{Failure, Result};
+use crate::gpu::{Finding, LaunchCounts};
 use crate::version::Version;
 
 const MAX_REPORTS: usize = 100;
@@ -113,7 +117,13 @@ pub(crate) struct Device {
     pub peers: Vec<usize>,
     /// Each thread's stack, in kernels whose own need is unknown.
     pub stack_bytes: u32,
+    /// The address of the records behind `malloc` in kernels, once one has asked for them.
+    heap: usize,
     pub fault: Option<Failure>,
+    pub findings: Vec<Finding>,
+    pub counts: VecDeque<LaunchCounts>,
+    /// What kernels have printed.
+    pub output: String,
     pub races: Vec<String>,
     pub misuse: Vec<String>,
 }
@@ -129,7 +139,11 @@ impl State {
             bytes: 0,
             peers: Vec::new(),
             stack_bytes: 1024,
+            heap: 0,
             fault: None,
+            findings: Vec::new(),
+            counts: VecDeque::new(),
+            output: String::new(),
             races: Vec::new(),
             misuse: Vec::new(),
         });
@@ -168,7 +182,7 @@ impl State {
     }
 }
 
-fn keep(reports: &mut Vec<String>, report: String) {
+fn keep<T>(reports: &mut Vec<T>, report: T) {
     if reports.len() < MAX_REPORTS {
         reports.push(report);
     }

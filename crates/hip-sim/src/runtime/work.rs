@@ -10,7 +10,7 @@ use super::lanes::Operation;
 use super::races::Touch;
 use super::{Block, Clock, Kind, Launch, Session};
 use crate::failure::{Failure, Result};
-use crate::gpu::Access;
+use crate::gpu::{Access, Written};
 
 #[derive(Clone)]
 pub(crate) enum Work {
@@ -56,6 +56,12 @@ impl Rows {
 
     fn pointer(&self, row: &Range<usize>) -> *mut u8 {
         self.block.as_ref().map_or(row.start, |block| block.to_host(row.start)) as *mut u8
+    }
+
+    /// The record of which bytes of the block were written, and a row's place in it.
+    fn written(&self, row: &Range<usize>) -> Option<(&Written, Range<u64>)> {
+        let block = self.block.as_ref()?;
+        Some((block.written.as_deref()?, (row.start - block.start) as u64..(row.end - block.start) as u64))
     }
 
     fn accesses(&self, access: Access) -> impl Iterator<Item = (Range<usize>, Access)> {
@@ -129,17 +135,24 @@ impl Session {
                 for (target, source) in to.ranges().zip(from.ranges()) {
                     // SAFETY: a row is in a block that is not freed, or in pageable memory that the caller keeps valid.
                     unsafe { to.pointer(&target).copy_from(from.pointer(&source), to.width) };
+                    match (to.written(&target), from.written(&source)) {
+                        (Some((written, bytes)), Some((source, from))) => written.copy(bytes, source, from.start),
+                        (Some((written, bytes)), None) => written.fill(bytes),
+                        (None, _) => {}
+                    }
                 }
                 self.touch(operation, from.accesses(Access::Read).chain(to.accesses(Access::Write)));
             }
             Work::Fill { to, pattern } => {
                 // SAFETY: each row is in a block that is not freed, and holds the pattern at least once.
                 to.ranges().for_each(|row| unsafe { fill(to.pointer(&row), to.width, pattern) });
+                to.ranges().filter_map(|row| to.written(&row)).for_each(|(written, bytes)| written.fill(bytes));
                 self.touch(operation, to.accesses(Access::Write));
             }
             Work::Launch(launch) => {
                 let system = self.system;
-                let accesses = self.unlocked(|| launch.run(system))?;
+                let ran = self.unlocked(|| launch.run(system))?;
+                let accesses = ran.file(&mut self.devices[launch.device])?;
                 self.touch(operation, accesses);
             }
             Work::Acquire(block) => self.touch(operation, [(block.range(), Access::Write)]),

@@ -1,5 +1,6 @@
 //! From each lane's address to checked host memory, in all the address spaces.
 
+use std::ops::Range;
 use std::ptr;
 
 use super::Core;
@@ -8,12 +9,17 @@ use crate::gpu::decode::Segment;
 use crate::gpu::fault::Trap;
 use crate::gpu::global::cannot;
 use crate::gpu::launch::{ADD_LANE_ID, SCRATCH_BASE};
-use crate::gpu::wave::{FLAT_SCRATCH, OLD_FLAT_SCRATCH, Wave, lanes_of};
+use crate::gpu::wave::{FLAT_SCRATCH, OLD_FLAT_SCRATCH, Row, Wave, lanes_of};
 use crate::gpu::{Access, FaultKind, PRIVATE_APERTURE, SHARED_APERTURE};
 
+#[derive(Clone, Copy)]
 pub enum Address {
     Shared {
         row: usize,
+    },
+    /// In shared memory from `m0` on, one lane after another.
+    SharedByLane {
+        stride: u32,
     },
     /// A 64-bit vector address, or a scalar base and a 32-bit vector offset.
     Flat {
@@ -27,6 +33,82 @@ pub enum Address {
         index: Option<usize>,
         offset: Option<usize>,
     },
+    /// One address for the whole wave, which counts as lane 0's.
+    Scalar(ScalarAddress),
+}
+
+#[derive(Clone, Copy)]
+pub struct ScalarAddress {
+    pub base: u8,
+    pub is_buffer: bool,
+    pub offset: Uniform,
+}
+
+impl ScalarAddress {
+    /// The address, and how many of the bytes are within the buffer.
+    pub fn span(&self, wave: &Wave, offset: u64, size: u64) -> (u64, u64) {
+        let offset = offset.wrapping_add(self.offset.read(wave));
+        let (start, available) = if self.is_buffer {
+            let buffer = BufferDescriptor::read(wave, self.base);
+            (buffer.base, size.min((buffer.records * buffer.stride.max(1)).saturating_sub(offset)))
+        } else {
+            (wave.scalar(self.base, 2), size)
+        };
+        (start.wrapping_add(offset) & !(size.min(4) - 1), available)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Shared,
+    Scratch,
+}
+
+/// Each lane's address. In shared memory and scratch it is an offset.
+#[derive(Clone)]
+pub struct Resolved {
+    pub addresses: [u64; 64],
+    /// The lanes that access each [`Space`]. Those that are beyond the end of a buffer access none.
+    lanes: [u64; 3],
+}
+
+impl Resolved {
+    pub const NOWHERE: Self = Self { addresses: [0; 64], lanes: [0; 3] };
+
+    pub fn lanes(&self, space: Space) -> u64 {
+        self.lanes[space as usize]
+    }
+
+    #[inline]
+    fn set(&mut self, space: Space, wave: &Wave, address: impl Fn(usize) -> u64) {
+        self.lanes = [0; 3];
+        self.lanes[space as usize] = wave.exec();
+        self.addresses.iter_mut().take(wave.lanes).enumerate().for_each(|(lane, place)| *place = address(lane));
+    }
+
+    /// The first global address, if the lanes are the first so many and each one's `size` bytes follow the last's.
+    #[inline]
+    fn consecutive(&self, size: u64) -> Option<u64> {
+        let lanes = self.lanes(Space::Global);
+        let addresses = &self.addresses[..lanes.trailing_ones() as usize];
+        let are_adjacent = || addresses.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == size);
+        addresses.first().copied().filter(|_| lanes & lanes.wrapping_add(1) == 0 && are_adjacent())
+    }
+
+    /// Moves the lanes whose flat addresses lie in an aperture to its space.
+    fn sort_by_aperture(&mut self) {
+        for lane in lanes_of(self.lanes(Space::Global)) {
+            let space = match self.addresses[lane] >> 32 << 32 {
+                SHARED_APERTURE => Space::Shared,
+                PRIVATE_APERTURE => Space::Scratch,
+                _ => continue,
+            };
+            self.addresses[lane] &= u64::from(u32::MAX);
+            self.lanes[Space::Global as usize] &= !(1 << lane);
+            self.lanes[space as usize] |= 1 << lane;
+        }
+    }
 }
 
 /// Where each lane's bytes are. The pointers are good until the step ends.
@@ -35,10 +117,11 @@ pub struct Located {
     pub pointers: [*mut u8; 64],
     /// The active lanes, less those that are beyond the end of a buffer.
     pub lanes: u64,
+    resolved: Resolved,
 }
 
 impl Located {
-    pub const NOWHERE: Self = Self { pointers: [ptr::null_mut(); 64], lanes: 0 };
+    pub const NOWHERE: Self = Self { pointers: [ptr::null_mut(); 64], lanes: 0, resolved: Resolved::NOWHERE };
 }
 
 /// What each lane wants at its address plus `offset`.
@@ -50,6 +133,56 @@ pub struct Request {
 }
 
 impl Address {
+    /// Computes the addresses of `size` bytes at `offset`, and checks nothing.
+    pub fn resolve(&self, wave: &Wave, offset: u64, size: u64, found: &mut Resolved) {
+        const ZEROS: &Row = &[0; 64];
+        let row = |row: Option<usize>| row.map_or(ZEROS, |row| &wave.vgpr[row]);
+        match *self {
+            Self::Shared { row } => {
+                let row = &wave.vgpr[row];
+                found.set(Space::Shared, wave, |lane| row[lane].wrapping_add(offset as u32).into());
+            }
+            Self::SharedByLane { stride } => {
+                let start = (wave.m0() & 0x3_fffc).wrapping_add(offset as u32);
+                found.set(Space::Shared, wave, |lane| start.wrapping_add(lane as u32 * stride).into());
+            }
+            Self::Flat { segment, base, vector } => {
+                let base = base.read(wave).wrapping_add(offset);
+                let low = row(vector.map(|(row, _)| row));
+                let high = row(vector.and_then(|(row, words)| (words > 1).then_some(row + 1)));
+                let address = |lane: usize| base.wrapping_add(u64::from(low[lane]) | u64::from(high[lane]) << 32);
+                match segment {
+                    Segment::Scratch => found.set(Space::Scratch, wave, |lane| (address(lane) as u32).into()),
+                    Segment::Global | Segment::Flat => found.set(Space::Global, wave, address),
+                }
+                if segment == Segment::Flat {
+                    found.sort_by_aperture();
+                }
+            }
+            Self::Buffer { descriptor, base, index, offset: vector_offset } => {
+                let (buffer, skipped) = (BufferDescriptor::read(wave, descriptor), base.read(wave));
+                let (indices, offsets, start) = (row(index), row(vector_offset), buffer.base + skipped);
+                // The sum does not wrap: kernels turn a lane off with an offset of -1.
+                let offset = |lane: usize| u64::from(offsets[lane]) + offset;
+                if buffer.is_scratch {
+                    // The scalar offset counts the bytes of all lanes together.
+                    let frame = (start.wrapping_sub(SCRATCH_BASE) as i32 / wave.lanes as i32) as u32;
+                    return found.set(Space::Scratch, wave, |lane| frame.wrapping_add(offset(lane) as u32).into());
+                }
+                found.set(Space::Global, wave, |lane| start + u64::from(indices[lane]) * buffer.stride + offset(lane));
+                let by_index = index.is_some() && buffer.stride != 0;
+                for lane in lanes_of(wave.exec()) {
+                    let end = if by_index { u64::from(indices[lane]) + 1 } else { skipped + offset(lane) + size };
+                    found.lanes[Space::Global as usize] &= !(u64::from(end > buffer.records) << lane);
+                }
+            }
+            Self::Scalar(scalar) => {
+                let (address, available) = scalar.span(wave, offset, size);
+                (found.addresses[0], found.lanes) = (address, [(available > 0).into(), 0, 0]);
+            }
+        }
+    }
+
     pub fn locate(
         &self,
         wave: &mut Wave,
@@ -57,54 +190,42 @@ impl Address {
         request: Request,
         found: &mut Located,
     ) -> Result<(), Trap> {
-        found.lanes = wave.exec();
+        self.resolve(wave, request.offset, request.size, &mut found.resolved);
+        let [global, shared, scratch] = found.resolved.lanes;
+        found.lanes = global | shared | scratch;
+        if let Some(start) = found.resolved.consecutive(request.size)
+            && let Some(first) =
+                core.global.locate_run(start, request.size * u64::from(global.count_ones()), request.access)
+        {
+            found.fill(global, |_, address| Ok(first.wrapping_add((address - start) as usize)))?;
+        } else {
+            found.fill(global, |_, address| core.global.locate(address, request.size, request.access))?;
+        }
+        if shared != 0 {
+            let memory = Private::shared(wave, core);
+            found.fill(shared, |_, address| memory.locate(address as u32, request))?;
+        }
+        if scratch != 0 && matches!(self, Self::Flat { .. }) {
+            check_flat_scratch(wave, core)?;
+        }
+        found.fill(scratch, |lane, address| Private::scratch(wave, core, lane).locate(address as u32, request))
+    }
+
+    /// The registers that it is computed from, as [`Effects`](super::Effects) numbers them.
+    pub fn registers(&self) -> Vec<Range<usize>> {
+        let row = |row: Option<usize>| row.map_or(0..0, |row| row..row + 1);
+        let scalars = |first: u8, words: u8| Uniform::Register { first, words }.registers();
         match *self {
-            Self::Shared { row } => {
-                let memory = Private::shared(wave, core);
-                found.fill(|lane| memory.locate(wave.vgpr[row][lane].wrapping_add(request.offset as u32), request))
-            }
-            Self::Flat { segment, base, vector } => {
-                let base = base.read(wave).wrapping_add(request.offset);
-                found.fill(|lane| {
-                    let address = base.wrapping_add(vector.map_or(0, |(row, words)| wave.vector(row, words, lane)));
-                    match (segment, address >> 32 << 32) {
-                        (Segment::Flat, SHARED_APERTURE) => Private::shared(wave, core).locate(address as u32, request),
-                        (Segment::Flat, PRIVATE_APERTURE) | (Segment::Scratch, _) => {
-                            check_flat_scratch(wave, core)?;
-                            Private::scratch(wave, core, lane).locate(address as u32, request)
-                        }
-                        _ => core.global.locate(address, request.size, request.access),
-                    }
-                })
+            Self::Shared { row: address } => vec![row(Some(address))],
+            Self::SharedByLane { .. } => Vec::new(),
+            Self::Flat { base, vector, .. } => {
+                vec![base.registers(), vector.map_or(0..0, |(row, words)| row..row + words)]
             }
             Self::Buffer { descriptor, base, index, offset } => {
-                let buffer = BufferDescriptor::read(wave, descriptor);
-                let skipped = base.read(wave);
-                let start = buffer.base + skipped;
-                let position = |wave: &Wave, lane: usize| {
-                    let [index, offset] = [index, offset].map(|row| row.map_or(0, |row| wave.vgpr[row][lane]));
-                    // The sum does not wrap: kernels turn a lane off with an offset of -1.
-                    (u64::from(index), u64::from(offset) + request.offset)
-                };
-                if buffer.is_scratch {
-                    // The scalar offset counts the bytes of all lanes together.
-                    let frame = (start.wrapping_sub(SCRATCH_BASE) as i32 / wave.lanes as i32) as u32;
-                    return found.fill(|lane| {
-                        let address = frame.wrapping_add(position(wave, lane).1 as u32);
-                        Private::scratch(wave, core, lane).locate(address, request)
-                    });
-                }
-                let by_index = index.is_some() && buffer.stride != 0;
-                for lane in lanes_of(found.lanes) {
-                    let (index, offset) = position(wave, lane);
-                    let end = if by_index { index + 1 } else { skipped + offset + request.size };
-                    found.lanes &= !(u64::from(end > buffer.records) << lane);
-                }
-                found.fill(|lane| {
-                    let (index, offset) = position(wave, lane);
-                    let address = start + index * buffer.stride + offset;
-                    core.global.locate(address, request.size, request.access)
-                })
+                vec![scalars(descriptor, 4), base.registers(), row(index), row(offset)]
+            }
+            Self::Scalar(ScalarAddress { base, is_buffer, offset }) => {
+                vec![scalars(base, if is_buffer { 4 } else { 2 }), offset.registers()]
             }
         }
     }
@@ -112,9 +233,9 @@ impl Address {
 
 impl Located {
     #[inline]
-    fn fill(&mut self, mut locate: impl FnMut(usize) -> Result<*mut u8, Trap>) -> Result<(), Trap> {
-        for lane in lanes_of(self.lanes) {
-            self.pointers[lane] = locate(lane).map_err(|trap| trap.in_lane(lane))?;
+    fn fill(&mut self, lanes: u64, mut locate: impl FnMut(usize, u64) -> Result<*mut u8, Trap>) -> Result<(), Trap> {
+        for lane in lanes_of(lanes) {
+            self.pointers[lane] = locate(lane, self.resolved.addresses[lane]).map_err(|trap| trap.in_lane(lane))?;
         }
         Ok(())
     }

@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
 use super::address::{Address, Located, Request};
-use super::{Bound, step};
+use super::effects::{AtomicKind, Data, MemoryUse};
+use super::transfer::Part;
+use super::{Binder, Bound, step};
 use crate::gpu::fault::Trap;
 use crate::gpu::ops::Name;
 use crate::gpu::ops::float::{self, Floats};
@@ -18,6 +20,7 @@ type Formula = Box<dyn Fn(u64, u64, u64) -> u64>;
 pub struct Update {
     pub words: usize,
     pub operands: usize,
+    kind: AtomicKind,
     formula: Formula,
 }
 
@@ -51,12 +54,34 @@ impl Update {
             }
             stem => (1, arithmetic(Name::new(stem, ty).stem, ty)?),
         };
-        Some(Self { words: ty.words(), operands, formula })
+        let kind = match stem {
+            "add" if !ty.is_float() => AtomicKind::IntegerAdd,
+            "swap" | "wrxchg" | "storexchg" => AtomicKind::Swap,
+            "cmpswap" | "cmpstore" | "cmpst" if !ty.is_float() => AtomicKind::CompareAndSwap,
+            _ => AtomicKind::Other,
+        };
+        Some(Self { words: ty.words(), operands, kind, formula })
     }
 
     /// Lanes take their turns in order, lowest first.
-    pub fn into_step(self, address: Address, offset: u64, operands: [usize; 2], old_value: Option<usize>) -> Bound {
+    pub fn into_step(
+        self,
+        binder: &mut Binder<'_>,
+        address: Address,
+        offset: u64,
+        operands: [usize; 2],
+        old_value: Option<usize>,
+    ) -> Bound {
         let (words, size) = (self.words, 4 * self.words as u64);
+        binder.note_late(old_value.unwrap_or(0), old_value.map_or(0, |_| words));
+        binder.note_memory(|| MemoryUse {
+            address,
+            access: Access::Atomic,
+            size,
+            parts: vec![Part { offset, row: operands[0] }],
+            data: Data::Atomic { kind: self.kind, operands },
+            is_coherent: true,
+        });
         step(move |wave, core| {
             let mut located = Located::NOWHERE;
             address.locate(wave, core, Request { offset, size, access: Access::Atomic }, &mut located)?;

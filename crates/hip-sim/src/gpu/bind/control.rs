@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use super::effects::{FIRST_SCALAR, Role};
 use super::operand::Uniform;
 use super::{Binder, Bound, simple, step};
 use crate::gpu::decode::{LITERAL, Scalar};
@@ -83,10 +84,13 @@ impl Binder<'_> {
             "cbranch_execnz" => self.branch(immediate, |wave| wave.exec() != 0),
             "getpc" | "setpc" | "swappc" | "call" => self.jump(fields, name.stem),
 
-            "endpgm" => self.suspend(0, Status::Ended),
-            "barrier" => self.suspend(1, Status::AtBarrier),
-            "barrier_wait" if immediate == u16::MAX => self.suspend(0, Status::AtBarrier),
-            "barrier_signal" if fields.sources[0] == WORKGROUP_BARRIER => simple(|wave| wave.barrier_signals += 1),
+            "endpgm" => self.suspend(Role::End, Status::Ended),
+            "barrier" => self.suspend(Role::Barrier, Status::AtBarrier),
+            "barrier_wait" if immediate == u16::MAX => self.suspend(Role::Plain, Status::AtBarrier),
+            "barrier_signal" if fields.sources[0] == WORKGROUP_BARRIER => {
+                self.note_role(Role::Barrier);
+                simple(|wave| wave.barrier_signals += 1)
+            }
             "trap" if immediate == DEBUG_TRAP => Ok(None),
             "trap" | "sethalt" | "sendmsghalt" => Err(Trap::new(FaultKind::Trap, "it trapped")),
             "code_end" => Err(Trap::illegal("it ran past the end of its code")),
@@ -107,6 +111,7 @@ impl Binder<'_> {
     fn branch(&mut self, immediate: u16, taken: fn(&Wave) -> bool) -> Bound {
         self.ends_block = true;
         let target = self.relative(immediate);
+        self.note_role(Role::Branch(target));
         simple(move |wave| {
             if taken(wave) {
                 wave.pc = target;
@@ -122,6 +127,7 @@ impl Binder<'_> {
             _ => Some(self.uniform(fields.sources[0], U64)?),
         };
         self.ends_block = target.is_some();
+        self.note_role(if self.ends_block { Role::Call } else { Role::Plain });
         let next = self.next_pc();
         simple(move |wave| {
             wave.pc = target.map_or(wave.pc, |target| target.read(wave));
@@ -131,17 +137,20 @@ impl Binder<'_> {
         })
     }
 
-    fn suspend(&mut self, signals: u64, status: Status) -> Bound {
+    fn suspend(&mut self, role: Role, status: Status) -> Bound {
+        self.note_role(role);
         self.ends_block = true;
         simple(move |wave| {
-            wave.barrier_signals += signals;
+            wave.barrier_signals += u64::from(role == Role::Barrier);
             wave.status = status;
         })
     }
 
     fn read_hardware(&mut self, fields: &Scalar, name: &Name) -> Bound {
         let (register, words) = (self.sgprs(fields.destination, name.result.words())?, name.result.words());
+        self.note_role(Role::Unrepeatable);
         if name.stem == "sendmsg_rtn" {
+            self.note_late(FIRST_SCALAR + usize::from(register), words);
             let is_clock = fields.sources[0] == GET_REAL_TIME;
             return simple(move |wave| {
                 let value = if is_clock { Clock::RealTime.read(wave) } else { 0 };

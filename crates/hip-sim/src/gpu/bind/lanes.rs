@@ -150,6 +150,7 @@ impl Binder<'_> {
     /// The instructions that pass through the shared memory unit without touching its memory.
     pub(super) fn shuffle(&mut self, fields: &Shared, stem: &str) -> Bound {
         let (destination, address) = (self.vgprs(fields.destination, 1)?, self.vgprs(fields.address, 1)?);
+        self.note_late(destination, 1);
         if stem == "swizzle" {
             let gather = swizzle(fields.offset.into()).ok_or_else(|| Trap::unsupported("the FFT swizzles"))?;
             return simple(move |wave| gather.copy(wave, address, destination));

@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::address::{Address, BufferDescriptor, Private, Request};
+use super::address::{Address, Private, Request, ScalarAddress};
 use super::atomic::Update;
 use super::control::Clock;
+use super::effects::{Data, FIRST_SCALAR, MemoryUse, Role};
 use super::operand::Uniform;
 use super::transfer::{Part, Shape, Transfer, load_to_shared};
 use super::{Binder, Bound, simple, step};
@@ -30,6 +31,8 @@ impl Binder<'_> {
         if let "memtime" | "memrealtime" = text {
             let clock = if text == "memtime" { Clock::Shader } else { Clock::RealTime };
             let register = self.sgprs(fields.data, 2)?;
+            self.note_role(Role::Unrepeatable);
+            self.note_late(FIRST_SCALAR + usize::from(register), 2);
             return simple(move |wave| {
                 let now = clock.read(wave);
                 wave.set_scalar(register, 2, now);
@@ -39,21 +42,24 @@ impl Binder<'_> {
         }
         let is_buffer = text.starts_with("buffer_");
         let shape = Shape::parse(text.trim_start_matches("buffer_")).filter(|shape| shape.is_load);
-        let ty = shape.ok_or_else(|| self.lacking())?.ty;
+        let shape @ Shape { ty, .. } = shape.ok_or_else(|| self.lacking())?;
         let first = usize::from(self.sgprs(fields.data, ty.words())?);
         let base = self.sgprs(fields.base, if is_buffer { 4 } else { 2 })?;
         let scalar_offset = fields.scalar_offset.map_or(Ok(Uniform::Constant(0)), |code| self.uniform(code, U32))?;
-        let (offset, size, polls) = (self.offset(fields.offset.into()), u64::from(ty.bits / 8), fields.coherent);
+        let (offset, size, is_coherent) = (self.offset(fields.offset.into()), u64::from(ty.bits / 8), fields.coherent);
+        let scalar = ScalarAddress { base, is_buffer, offset: scalar_offset };
+        self.note_late(FIRST_SCALAR + first, ty.words());
+        self.note_memory(|| MemoryUse {
+            address: Address::Scalar(scalar),
+            access: Access::Read,
+            size,
+            parts: vec![Part { offset, row: FIRST_SCALAR + first }],
+            data: Data::Registers(shape),
+            is_coherent,
+        });
 
         step(move |wave, core| {
-            let offset = offset.wrapping_add(scalar_offset.read(wave));
-            let (start, size) = if is_buffer {
-                let buffer = BufferDescriptor::read(wave, base);
-                (buffer.base, size.min((buffer.records * buffer.stride.max(1)).saturating_sub(offset)))
-            } else {
-                (wave.scalar(base, 2), size)
-            };
-            let address = start.wrapping_add(offset) & !(u64::from(ty.bits / 8).min(4) - 1);
+            let (address, size) = scalar.span(wave, offset, size);
             let mut bytes = [0; 64];
             if size > 0 {
                 let read = core.global.read_some(address, &mut bytes[..size as usize], Access::Read)?;
@@ -66,7 +72,7 @@ impl Binder<'_> {
             for (register, &word) in wave.sgpr[first..][..ty.words()].iter_mut().zip(bytes.as_chunks().0) {
                 *register = Type { bits: ty.bits.min(32), ..ty }.integer(u32::from_le_bytes(word).into()) as u32;
             }
-            wave.polls += u32::from(polls);
+            wave.polls += u32::from(is_coherent);
             Ok(())
         })
     }
@@ -88,7 +94,8 @@ impl Binder<'_> {
             let address = Address::Shared { row: self.vgprs(fields.address, 1)? };
             let first = data(self, fields.data[0], update.words)?;
             let second = if update.operands == 2 { data(self, fields.data[1], update.words)? } else { first };
-            return update.into_step(address, self.offset(fields.offset.into()), [first, second], old_value);
+            let offset = self.offset(fields.offset.into());
+            return update.into_step(self, address, offset, [first, second], old_value);
         };
 
         let (words, count) = (shape.ty.words(), 1 + usize::from(shape.pair_stride.is_some()));
@@ -102,12 +109,14 @@ impl Binder<'_> {
             None => Part { offset: self.offset(fields.offset.into()), row },
         };
         let parts = rows.into_iter().zip(fields.offset.to_le_bytes()).map(part).collect();
-        Transfer { address, shape, parts, polls: false, zeroes_other_half: self.target.sramecc }.into_step()
+        Transfer { address, shape, parts, is_coherent: false, zeroes_other_half: self.target.sramecc }.into_step(self)
     }
 
     /// Adds `each` for each active lane to the counter at `m0`, and gives all of them its old value.
     fn count_lanes(&mut self, fields: &Shared, each: i32) -> Bound {
         let (row, offset) = (self.vgprs(fields.destination, 1)?, self.offset(fields.offset.into()) as u32);
+        self.note_role(Role::Unrepeatable);
+        self.note_late(row, 1);
         step(move |wave, core| {
             let request = Request { offset: 0, size: 4, access: Access::Atomic };
             let counter = Private::whole_shared(core).locate((wave.m0() & 0xffff) + offset, request)?;
@@ -124,6 +133,7 @@ impl Binder<'_> {
     /// Waits for as many more waves of the dispatch as the operand says.
     fn global_barrier(&mut self, fields: &Shared) -> Bound {
         self.ends_block = true;
+        self.note_role(Role::GridBarrier);
         let row = self.vgprs(fields.address, 1)?;
         step(move |wave, core| {
             let waves = wave.vector(row, 1, wave.exec().trailing_zeros() as usize % wave.lanes) + 1;
@@ -177,12 +187,14 @@ impl Binder<'_> {
             let (returned, given) = (usize::from(options.returns) * update.words, update.operands * update.words);
             let (address, [old_value, data]) = operands(self, [returned, given])?;
             let sources = [data, data + given - update.words];
-            return update.into_step(address, self.offset(offset), sources, options.returns.then_some(old_value));
+            let offset = self.offset(offset);
+            return update.into_step(self, address, offset, sources, options.returns.then_some(old_value));
         }
 
         let mut shape = Shape::parse(text).ok_or_else(|| self.lacking())?;
         if shape.is_load && (shape.to_shared || options.to_shared) {
-            return load_to_shared(operands(self, [0, 0])?.0, self.offset(offset), shape.ty);
+            let (address, offset) = (operands(self, [0, 0])?.0, self.offset(offset));
+            return load_to_shared(self, address, offset, shape.ty);
         }
         let words = shape.ty.words();
         let (address, rows) = operands(self, if shape.is_load { [words, 0] } else { [0, words] })?;
@@ -193,8 +205,8 @@ impl Binder<'_> {
             parts.extend((1..words).map(|word| Part { offset: offset + 4 * word as u64, row: row + word }));
             shape.ty.bits = shape.ty.bits.min(32);
         }
-        let polls = shape.is_load && options.coherent;
-        Transfer { address, shape, parts, polls, zeroes_other_half: self.target.sramecc }.into_step()
+        Transfer { address, shape, parts, is_coherent: options.coherent, zeroes_other_half: self.target.sramecc }
+            .into_step(self)
     }
 }
 

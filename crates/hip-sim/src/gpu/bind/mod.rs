@@ -6,6 +6,7 @@ mod address;
 mod alu;
 mod atomic;
 mod control;
+mod effects;
 mod lanes;
 mod matrix;
 mod memory;
@@ -17,6 +18,10 @@ mod vector;
 
 use std::fmt;
 
+pub use address::{Resolved, Space};
+pub use effects::{
+    AtomicKind, Class, Counter, Data, Effects, FIRST_SCALAR, MemoryUse, REGISTERS, RegisterSet, Role, SCC,
+};
 use operand::Mention;
 
 use super::decode::{Fields, Instruction};
@@ -78,11 +83,17 @@ pub struct Binder<'a> {
     mentions: Vec<Mention>,
     /// Whether the step may branch or wait.
     pub ends_block: bool,
+    effects: Option<Box<Effects>>,
 }
 
 impl<'a> Binder<'a> {
     pub fn new(target: Target, instruction: &'a Instruction, pc: u64) -> Self {
-        Self { target, instruction, pc, mentions: Vec::new(), ends_block: false }
+        Self { target, instruction, pc, mentions: Vec::new(), ends_block: false, effects: None }
+    }
+
+    /// Has binding note the instruction's [`Effects`] too.
+    pub fn with_effects(self, is_wanted: bool) -> Self {
+        Self { effects: is_wanted.then(Box::default), ..self }
     }
 
     pub fn bind(&mut self) -> Bound {

@@ -1,8 +1,10 @@
 //! From operand codes to registers and constants.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::Binder;
+use super::effects::FIRST_SCALAR;
 use crate::gpu::decode::{LITERAL, VGPR};
 use crate::gpu::fault::Trap;
 use crate::gpu::ops::number::{Class, F32, F64, Type};
@@ -37,6 +39,13 @@ impl Uniform {
             Self::Scc => wave.scc.into(),
             Self::IsZero(register) => (wave.mask(register) == 0).into(),
         }
+    }
+
+    /// The scalar registers that hold it, as [`Effects`](super::Effects) numbers them.
+    pub fn registers(self) -> Range<usize> {
+        let Self::Register { first, words } = self else { return 0..0 };
+        let first = FIRST_SCALAR + usize::from(first);
+        first..first + usize::from(words)
     }
 }
 
@@ -116,7 +125,10 @@ impl Binder<'_> {
                 Err(Trap::illegal(format!("it uses s{}, and has only {given} SGPRs", end - 1)))
             }
             _ if end > 128 || first == NULL => Err(Trap::illegal("it uses a scalar register that does not exist")),
-            _ => Ok(first),
+            _ => {
+                self.note_registers(FIRST_SCALAR + usize::from(first), count);
+                Ok(first)
+            }
         }
     }
 
@@ -143,6 +155,7 @@ impl Binder<'_> {
                 "a tuple starts at {file}{first}, and this chip needs an even register"
             )));
         }
+        self.note_registers(base + first, count);
         Ok(base + first)
     }
 

@@ -1,7 +1,8 @@
 //! Loads and stores, once each lane's bytes have been found.
 
-use super::address::{Address, Located, Private, Request};
-use super::{Bound, step};
+use super::address::{Address, Located, Request};
+use super::effects::{Data, MemoryUse};
+use super::{Binder, Bound, step};
 use crate::gpu::Access;
 use crate::gpu::global::{load, store};
 use crate::gpu::ops::number::Type;
@@ -65,15 +66,21 @@ pub struct Transfer {
     pub address: Address,
     pub shape: Shape,
     pub parts: Vec<Part>,
-    pub polls: bool,
+    pub is_coherent: bool,
     /// With ECC on, a `d16` load cannot write half a register, and zeroes the other half.
     pub zeroes_other_half: bool,
 }
 
 impl Transfer {
-    pub fn into_step(self) -> Bound {
+    pub fn into_step(self, binder: &mut Binder<'_>) -> Bound {
         let access = if self.shape.is_load { Access::Read } else { Access::Write };
         let size = u64::from(self.shape.ty.bits / 8);
+        let Self { address, shape, is_coherent, .. } = self;
+        if shape.is_load {
+            binder.note_late(self.parts[0].row, self.parts.len() * shape.ty.words());
+        }
+        let data = Data::Registers(shape);
+        binder.note_memory(|| MemoryUse { address, access, size, parts: self.parts.clone(), data, is_coherent });
         step(move |wave, core| {
             // A load may overwrite its own address, so all parts are located first.
             let mut located = std::mem::take(&mut core.located);
@@ -91,7 +98,7 @@ impl Transfer {
                 }
             }
             core.located = located;
-            wave.polls += u32::from(self.polls);
+            wave.polls += u32::from(is_coherent && shape.is_load);
             Ok(())
         })
     }
@@ -139,26 +146,40 @@ impl Transfer {
 }
 
 /// A load that goes straight to shared memory, where the lanes' values lie one after another from `m0` on.
-pub fn load_to_shared(address: Address, offset: u64, ty: Type) -> Bound {
-    let (words, stride) = (ty.words(), 4 * ty.words().next_power_of_two() as u32);
+pub fn load_to_shared(binder: &mut Binder<'_>, address: Address, offset: u64, ty: Type) -> Bound {
+    let (words, size) = (ty.words(), u64::from(ty.bits / 8));
+    let ends = [
+        (address, Request { offset, size, access: Access::Read }),
+        (
+            Address::SharedByLane { stride: 4 * words.next_power_of_two() as u32 },
+            Request { offset, size: 4 * words as u64, access: Access::Write },
+        ),
+    ];
+    for (address, Request { offset, size, access }) in ends {
+        let parts = || vec![Part { offset, row: 0 }];
+        binder.note_memory(|| MemoryUse {
+            address,
+            access,
+            size,
+            parts: parts(),
+            data: Data::None,
+            is_coherent: false,
+        });
+    }
     step(move |wave, core| {
-        let (mut located, size) = (Located::NOWHERE, u64::from(ty.bits / 8));
-        address.locate(wave, core, Request { offset, size, access: Access::Read }, &mut located)?;
-        let (shared, start) = (Private::whole_shared(core), (wave.m0() & 0x3_fffc).wrapping_add(offset as u32));
-        for lane in lanes_of(wave.exec()) {
-            let request = Request { offset: 0, size: 4 * words as u64, access: Access::Write };
-            let target =
-                shared.locate(start.wrapping_add(lane as u32 * stride), request).map_err(|trap| trap.in_lane(lane))?;
+        let mut located = [Located::NOWHERE; 2];
+        for ((address, request), located) in ends.iter().zip(&mut located) {
+            address.locate(wave, core, *request, located)?;
+        }
+        let [from, to] = &located;
+        for lane in lanes_of(to.lanes) {
+            let source = (from.lanes >> lane & 1 == 1).then_some(from.pointers[lane]);
             for word in 0..words {
-                let source = (located.lanes >> lane & 1 == 1).then_some(located.pointers[lane]);
                 // SAFETY: the source was located for `size` bytes, and the target for all the words.
                 unsafe {
-                    store(
-                        target.add(4 * word),
-                        4,
-                        source.map_or(0, |source| load(source.add(4 * word), size.min(4) as usize)),
-                    )
-                };
+                    let value = source.map_or(0, |source| load(source.add(4 * word), size.min(4) as usize));
+                    store(to.pointers[lane].add(4 * word), 4, value);
+                }
             }
         }
         Ok(())

@@ -1,15 +1,15 @@
 //! Each kind of fault, and what its report says.
 
-use hip_sim::gpu::{Chip, Fault, FaultKind};
+use hip_sim::gpu::{Chip, FaultKind, Finding};
 
 use super::{DATA, Kernel, chip};
 
 #[track_caller]
-fn fault(kernel: &Kernel, kind: FaultKind, words: &[&str]) -> Fault {
+fn fault(kernel: &Kernel, kind: FaultKind, words: &[&str]) -> Box<Finding> {
     let fault = kernel.run(&mut [0; 100]).expect_err("it must fault");
     let (report, start) = (fault.to_string(), format!("kernel `probe` on {}: ", kernel.chip.name()));
     assert!(report.starts_with(&start) && words.iter().all(|words| report.contains(words)), "{report}");
-    assert_eq!(fault.kind(), kind, "{report}");
+    assert_eq!(fault.kind, kind, "{report}");
     fault
 }
 
@@ -19,11 +19,11 @@ fn on_every_chip(source: impl Fn(&Chip) -> String) -> impl Iterator<Item = Kerne
 
 #[test]
 #[ignore = "needs llvm-mc"]
-fn a_store_past_the_end_names_the_work_item_and_the_address() {
+fn a_store_past_the_end_names_the_thread_and_the_address() {
     let source = "s_lshl_b32 s2, s16, 8; s_or_b32 s2, s2, s0; v_lshlrev_b32 v2, 2, v0; v_or_b32 v2, s2, v2;
                   v_mov_b32 v3, s1; flat_store_dword v[2:3], v0";
     for kernel in on_every_chip(|_| source.into()) {
-        let words = ["cannot write 4 bytes at 0x200190", "work-item (36, 0, 0) of workgroup (1, 0, 0)", "`flat_store_"];
+        let words = ["cannot write 4 bytes at 0x200190", "thread (36, 0, 0) of block (1, 0, 0)", "`flat_store_"];
         let fault = fault(&Kernel { work_items: 64, workgroups: 2, ..kernel }, FaultKind::Memory, &words);
         assert_eq!(fault.address(), Some(DATA + 400));
     }
@@ -33,7 +33,7 @@ fn a_store_past_the_end_names_the_work_item_and_the_address() {
 #[ignore = "needs llvm-mc"]
 fn shared_memory_has_bounds() {
     for kernel in on_every_chip(|_| "s_mov_b32 m0, -1; v_lshlrev_b32 v2, 6, v0; ds_read_b32 v3, v2".into()) {
-        fault(&kernel, FaultKind::Memory, &["at 0x400 of shared memory, which has 1024", "work-item (16, 0, 0)"]);
+        fault(&kernel, FaultKind::Memory, &["at 0x400 of shared memory, which has 1024", "thread (16, 0, 0)"]);
     }
 }
 
@@ -53,16 +53,16 @@ fn accesses_that_are_partly_outside_or_misaligned_are_faults() {
 
 #[test]
 #[ignore = "needs llvm-mc"]
-fn a_barrier_that_one_wave_skips_is_a_fault() {
+fn a_barrier_does_not_wait_for_a_wave_that_has_ended() {
     let source = |chip: &Chip| {
         let barrier = if chip.version()[0] >= 12 { "s_barrier_signal -1; s_barrier_wait -1" } else { "s_barrier" };
-        format!("v_readfirstlane_b32 s2, v0; s_cmp_eq_u32 s2, 64; s_cbranch_scc1 out; {barrier}; out:")
+        let store = "v_mov_b32 v2, s0; v_mov_b32 v3, s1; v_mov_b32 v4, 7; flat_store_dword v[2:3], v4";
+        format!("v_readfirstlane_b32 s2, v0; s_cmp_eq_u32 s2, 64; s_cbranch_scc1 out; {barrier}; {store}; out:")
     };
     for kernel in on_every_chip(source) {
-        let kernel = Kernel { work_items: 64, vector_registers: 8, ..kernel };
-        kernel.run(&mut []).unwrap();
-        let words = ["work-item (64, 0, 0) ended without reaching a barrier", "`s_barrier"];
-        fault(&Kernel { work_items: 192, ..kernel }, FaultKind::Barrier, &words);
+        let mut data = [0];
+        Kernel { work_items: 192, vector_registers: 8, ..kernel }.run(&mut data).unwrap();
+        assert_eq!(data, [7]);
     }
 }
 

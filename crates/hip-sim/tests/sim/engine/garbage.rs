@@ -49,7 +49,8 @@ fn no_code_brings_the_host_down() {
             words.extend([word | awkward(&mut rng) & !mask, awkward(&mut rng), awkward(&mut rng), rng.u32(..)]);
             let lanes = rng.choice(chip.wave_sizes()).unwrap();
             let kernel = Kernel::new(chip, *lanes, words.iter().flat_map(|word| word.to_le_bytes()).collect());
-            let fault = Kernel { instruction_limit: 300, ..kernel }.run(&mut [rng.u32(..); 64]).err();
+            let kernel = Kernel { instruction_limit: 300, is_watched: rng.bool(), ..kernel };
+            let fault = kernel.run(&mut [rng.u32(..); 64]).err();
             tried += 1;
             executed += usize::from(fault.is_none_or(|fault| !fault.to_string().contains(&format!("+{start:#x}"))));
         }

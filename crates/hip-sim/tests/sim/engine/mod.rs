@@ -7,8 +7,9 @@ mod matrices;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
-use hip_sim::gpu::{Access, Chip, Dispatch, Fault, Memory, Region, execute};
+use hip_sim::gpu::{Access, Allocation, Check, Chip, Dispatch, Finding, Memory, Region, Written, execute};
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection};
 
@@ -28,6 +29,8 @@ struct Kernel {
     work_items: u16,
     workgroups: u32,
     instruction_limit: u64,
+    /// Whether every check runs, and the counts too.
+    is_watched: bool,
 }
 
 fn chip(name: &str) -> &'static Chip {
@@ -47,6 +50,7 @@ impl Kernel {
             work_items: lanes as u16,
             workgroups: 1,
             instruction_limit: 10_000,
+            is_watched: false,
         }
     }
 
@@ -75,17 +79,21 @@ impl Kernel {
         words
     }
 
-    fn run(&self, data: &mut [u32]) -> Result<(), Fault> {
+    fn run(&self, data: &mut [u32]) -> Result<(), Box<Finding>> {
         self.run_with(self.descriptor(), data)
     }
 
-    fn run_with(&self, descriptor: [u32; 16], data: &mut [u32]) -> Result<(), Fault> {
+    fn run_with(&self, descriptor: [u32; 16], data: &mut [u32]) -> Result<(), Box<Finding>> {
         let code = self.code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
         let mut image = Vec::from_iter(descriptor.into_iter().chain(code));
         let mut dispatch = Dispatch::new(self.chip, "probe", IMAGE, DATA);
         dispatch.workgroup_size[0] = self.work_items;
         dispatch.grid_size[0] = self.workgroups * u32::from(self.work_items);
         dispatch.instruction_limit = self.instruction_limit;
+        if self.is_watched {
+            dispatch.checks = Check::ALL.iter().copied().collect();
+            (dispatch.counts, dispatch.stops_at_findings) = (true, false);
+        }
         let region = |start, words: &mut [u32]| Region {
             start,
             len: size_of_val(words) as u64,
@@ -102,6 +110,12 @@ unsafe impl Memory for Regions {
     fn region(&self, address: u64, _: Access) -> Result<Region, String> {
         let found = self.0.into_iter().find(|region| address.wrapping_sub(region.start) < region.len);
         found.ok_or("nothing is there".into())
+    }
+
+    /// The data counts as never written.
+    fn allocation(&self, address: u64) -> Allocation {
+        let written = (address >= DATA).then(|| Arc::new(Written::new(self.0[1].len as usize)));
+        Allocation { is_data: address >= DATA, is_fine_grained: true, written }
     }
 }
 

@@ -1,0 +1,93 @@
+//! Tells atomic loads from plain ones by the code around them, where both are the same instruction.
+//!
+//! This is asked only of accesses that would otherwise be reported.
+
+use std::collections::HashMap;
+
+use crate::gpu::Access;
+use crate::gpu::bind::{AtomicKind, Class, Data, Effects, Role, Target};
+use crate::gpu::global::Global;
+use crate::gpu::launch::Launch;
+use crate::gpu::program::Program;
+
+/// How many instructions are looked at: for the end of a waiting loop, and for a compare-and-swap.
+const LOOP_REACH: usize = 40;
+const SWAP_REACH: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Idiom {
+    /// It reads one address over and over. A compiler would have moved a plain load out of the loop.
+    Poll,
+    /// It fetches the first guess for a loop of compare-and-swap.
+    Guess,
+    None,
+}
+
+pub struct Idioms<'a> {
+    program: Program,
+    global: Global<'a>,
+    known: HashMap<u64, Idiom>,
+}
+
+impl<'a> Idioms<'a> {
+    pub fn new(launch: &Launch<'a>) -> Self {
+        Self { program: Program::new(Target::of(launch), true), global: launch.global(), known: HashMap::new() }
+    }
+
+    pub fn at(&mut self, pc: u64) -> Idiom {
+        if let Some(&idiom) = self.known.get(&pc) {
+            return idiom;
+        }
+        let idiom = self.recognize(pc);
+        self.known.insert(pc, idiom);
+        idiom
+    }
+
+    fn recognize(&mut self, pc: u64) -> Idiom {
+        let ahead = self.read(pc, SWAP_REACH);
+        let Some(access) = ahead.first() else { return Idiom::None };
+        for end in ahead.iter().take(LOOP_REACH) {
+            if let Role::Branch(start) = end.role
+                && start <= end.pc
+            {
+                let mut body = self.read(start, 2 * LOOP_REACH);
+                body.retain(|effects| effects.pc <= end.pc);
+                if body.last().is_some_and(|last| last.pc == end.pc) && polls(access, &body) {
+                    return Idiom::Poll;
+                }
+            }
+        }
+        let swaps = |effects: &Effects| {
+            let data = effects.memory.first().map(|memory| memory.data);
+            // Unoptimised code has its compare-and-swap in a function of its own.
+            effects.role == Role::Call || matches!(data, Some(Data::Atomic { kind: AtomicKind::CompareAndSwap, .. }))
+        };
+        if ahead.iter().any(swaps) { Idiom::Guess } else { Idiom::None }
+    }
+
+    /// The instructions from `pc` up to the next barrier, in the order of their addresses.
+    fn read(&mut self, mut pc: u64, count: usize) -> Vec<Effects> {
+        let next = || self.program.effects(pc, &mut self.global).inspect(|effects| pc = effects.next_pc);
+        std::iter::from_fn(next).take(count).take_while(|it| it.role != Role::Barrier).map(|it| *it).collect()
+    }
+}
+
+/// Whether the loop repeats `access` at one address. A compiler may put the first round ahead of the loop.
+fn polls(access: &Effects, body: &[Effects]) -> bool {
+    let shape = |effects: &Effects| Some(effects.memory.first()?).map(|it| (it.access, it.size, it.parts[0].offset));
+    let is_ahead = body.iter().all(|effects| effects.pc > access.pc);
+    let is_repeat = |other: &&Effects| match is_ahead {
+        true => other.class == access.class && shape(other) == shape(access),
+        false => other.pc == access.pc,
+    };
+    let Some(repeat) = body.iter().find(is_repeat) else { return false };
+    let changes_address = |effects: &Effects| {
+        let is_alu = matches!(effects.class, Class::Vector | Class::Scalar);
+        let is_constant = effects.named.iter().count() == 1;
+        let mut results = if is_alu && !is_constant { effects.first.clone() } else { effects.late.clone() };
+        // With a constant address, the load may well go to the register that held it.
+        effects.pc != repeat.pc && results.any(|register| repeat.addresses.contains(register))
+    };
+    let stores = |effects: &Effects| effects.memory.iter().any(|memory| memory.access != Access::Read);
+    !repeat.late.is_empty() && !body.iter().any(changes_address) && (stores(repeat) || !body.iter().any(stores))
+}

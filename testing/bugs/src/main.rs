@@ -1,0 +1,136 @@
+//! Runs kernels with seeded bugs on the simulator, which must report each at its line and pass each once it is fixed.
+//!
+//! `compile` and `launch` take the same kernels to a real GPU, to compare with another tool there.
+
+mod suite;
+
+use std::fs;
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use hip::sim::{FaultKind, Finding, Gpu, Machine};
+use hip::{Code, Runtime};
+
+use suite::{Case, FILES, Outcome};
+
+/// Short, since the suite has endless loops.
+const INSTRUCTION_LIMIT: u64 = 3_000_000;
+
+fn command() -> Command {
+    let list = |name| Arg::new(name).long(name).value_name("LIST").value_delimiter(',');
+    let folder = Arg::new("folder").value_name("DIR").required(true);
+    let fixed = Arg::new("fixed").long("fixed").action(ArgAction::SetTrue).help("With the bugs fixed");
+    let compile = Command::new("compile").about("Write the code objects for one target to a folder");
+    let launch = Command::new("launch").about("Run one kernel from such a folder on the first GPU");
+    Command::new("bugs")
+        .about("Check that the simulator reports each seeded bug at its line, and nothing once it is fixed")
+        .arg(Arg::new("filter").value_name("FILTER").help("Only the files whose names hold this"))
+        .arg(list("devices").default_values(["gfx1100", "gfx90a"]).help("The simulated GPUs"))
+        .arg(list("levels").default_value("3").help("Optimisation levels"))
+        .subcommand(Command::new("list").about("Print each kernel's file, its name and what is wrong with it"))
+        .subcommand(compile.arg(folder.clone()).arg(Arg::new("target").required(true)).arg(fixed))
+        .subcommand(launch.arg(folder).arg(Arg::new("kernel").required(true)))
+}
+
+fn main() -> Outcome {
+    let matches = command().get_matches();
+    let word = |matches: &ArgMatches, name| matches.get_one::<String>(name).cloned().unwrap_or_default();
+    let object = |matches, file: &str| format!("{}/{file}.co", word(matches, "folder"));
+    let mut cases = FILES.into_iter().flat_map(suite::cases);
+    match matches.subcommand() {
+        Some(("list", _)) => {
+            cases.for_each(|case| println!("{} {} {}", case.file, case.name, case.bug.map_or("-", |bug| bug.names[0])));
+            Ok(())
+        }
+        Some(("compile", matches)) => FILES.iter().try_for_each(|(file, _)| {
+            let bytes = suite::compile(file, &word(matches, "target"), "3", matches.get_flag("fixed"))?;
+            Ok(fs::write(object(matches, file), bytes)?)
+        }),
+        Some((_, matches)) => {
+            let case = cases.find(|case| case.name == word(matches, "kernel")).ok_or("there is no such kernel")?;
+            let ran = case.run(&Runtime::global()?.device(0)?, &Code::from_file(object(matches, case.file))?)?;
+            Ok(ran.then_some(()).ok_or("the kernel is not built for this GPU")?)
+        }
+        None => {
+            let words =
+                |name| Vec::from_iter(matches.get_many::<String>(name).into_iter().flatten().map(String::as_str));
+            let tally = check(&words("devices"), &words("levels"), &word(&matches, "filter"))?;
+            println!("{} bugs found, {} right kernels passed, {} failures", tally.found, tally.passed, tally.failures);
+            Ok((tally.failures == 0).then_some(()).ok_or("some kernels were misjudged")?)
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    found: usize,
+    passed: usize,
+    failures: usize,
+}
+
+fn check(devices: &[&str], levels: &[&str], filter: &str) -> Outcome<Tally> {
+    let mut tally = Tally::default();
+    let builds = devices.iter().flat_map(|device| levels.iter().map(move |level| (device, level)));
+    for ((device, level), is_fixed) in builds.flat_map(|build| [(build, false), (build, true)]) {
+        for file in FILES.into_iter().filter(|(name, _)| name.contains(filter)) {
+            let mut cases = suite::cases(file);
+            cases.retain(|case| is_fixed || case.bug.is_some());
+            if cases.is_empty() {
+                continue;
+            }
+            let code = Code::from_bytes(suite::compile(file.0, device, level, is_fixed)?)?;
+            for case in &cases {
+                let Some(finding) = simulate(case, device, &code)? else { continue };
+                match finding {
+                    None if is_fixed => tally.passed += 1,
+                    Some(finding) if !is_fixed && is_expected(case, &finding) => tally.found += 1,
+                    _ => {
+                        let finding = finding.map_or("nothing was found".into(), |finding| finding.to_string());
+                        println!(
+                            "{}{} on {device} at -O{level}: {finding}",
+                            case.name,
+                            if is_fixed { ", fixed," } else { "" }
+                        );
+                        tally.failures += 1;
+                    }
+                }
+            }
+        }
+    }
+    Ok(tally)
+}
+
+/// What stopped the kernel, if the code has that kernel.
+fn simulate(case: &Case, device: &str, code: &Code) -> Outcome<Option<Option<Finding>>> {
+    let gpu = device.parse::<Gpu>()?.instruction_limit(INSTRUCTION_LIMIT);
+    let gpu = Runtime::simulated(Machine::new([gpu]))?.device(0)?;
+    match case.run(&gpu, code) {
+        Ok(ran) => Ok(ran.then_some(None)),
+        Err(error) => {
+            let finding = hip::sim::inspect(gpu.as_raw()).and_then(|mut snapshot| snapshot.findings.pop());
+            Ok(Some(Some(finding.ok_or(error)?)))
+        }
+    }
+}
+
+fn is_expected(case: &Case, finding: &Finding) -> bool {
+    let name = match finding.kind {
+        FaultKind::Check(check) => check.name(),
+        FaultKind::Memory => "memory",
+        FaultKind::InstructionLimit => "endless",
+        FaultKind::Trap => "trap",
+        _ => return false,
+    };
+    let mut lines = finding.sites.iter().filter_map(|site| site.line());
+    case.bug.as_ref().is_some_and(|bug| {
+        bug.names.contains(&name) && lines.any(|line| line.number == bug.line && line.file.ends_with(case.file))
+    })
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn each_bug_is_found_at_its_line_at_both_wave_sizes_and_no_fix_is_reported() {
+    let cases = Vec::from_iter(FILES.into_iter().flat_map(suite::cases));
+    let bugs = cases.iter().filter(|case| case.bug.is_some()).count();
+    let tally = check(&["gfx1100", "gfx90a"], &["3"], "").unwrap();
+    assert_eq!((tally.found, tally.passed, tally.failures), (2 * bugs, 2 * cases.len(), 0));
+}
