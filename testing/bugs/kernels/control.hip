@@ -5,7 +5,7 @@ KERNEL(barrier_in_a_branch, 1, 256) {
     __shared__ float s[256];
     s[T] = x[T];
     if (BUG(T < 128, true)) __syncthreads(); // <- barriers
-    out[T] = s[T % 128 ^ 64];
+    out[T] = x[T];
     __syncthreads();
     out[256 + T] = s[255 - T];
 }

@@ -51,12 +51,12 @@ KERNEL(flag_set_before_the_data, 2, 1) {
     if (blockIdx.x == 1) {
         while (atomicAdd(flag, 0u) == 0) {}
         __threadfence();
-        out[128] = out[64];
+        atomicAdd(flag + 128, unsigned(out[64])); // <- races
         return;
     }
     MISSING(out[64] = x[5]; __threadfence();)
     atomicExch(flag, 1u);
-    BUG(out[64] = x[5], ); // <- races
+    BUG(out[64] = x[5], );
 }
 
 KERNEL(two_locks_for_one_sum, 2, 1) {

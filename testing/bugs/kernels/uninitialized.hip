@@ -25,8 +25,8 @@ KERNEL(maximum_over_a_partial_tile, 1, 128) {
     if (T < n) s[T] = x[T];
     __syncthreads();
     float most = 0;
-    for (unsigned k = 0; k < BUG(blockDim.x, n); k++) most = fmaxf(most, s[k]);
-    out[T] = most; // <- uninitialized
+    for (unsigned k = 0; k < BUG(blockDim.x, n); k++) most = fmaxf(most, s[k]); // <- uninitialized
+    out[T] = most;
 }
 
 KERNEL(histogram_never_cleared, 1, 64) {

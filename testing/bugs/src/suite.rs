@@ -75,7 +75,7 @@ impl Case {
         let numbers = Vec::from_iter((0..LEN + 2 * MARGIN).map(|index| index as f32 + 1.0 - MARGIN as f32));
         let (x, mut out) = (stream.upload(&numbers)?, stream.zeros(LEN + 2 * MARGIN)?);
         let (mut fresh, mut host) = (stream.alloc(LEN)?, gpu.pinned(LEN)?);
-        let (x, out) = (x.slice(MARGIN..MARGIN + LEN), out.slice_mut(MARGIN..MARGIN + LEN));
+        let (x, out) = (x.slice(MARGIN..MARGIN + LEN)?, out.slice_mut(MARGIN..MARGIN + LEN)?);
         // SAFETY: these kernels break the rules on purpose, in a process that does nothing else with the GPU.
         unsafe { stream.launch(&kernel, Grid::new(self.blocks, self.threads)?, (x, out, &mut fresh, &mut host, 100))? };
         stream.synchronize().map(|()| true)

@@ -1,4 +1,4 @@
-//! How fast the simulator runs our GEMM: `cargo bench -p corpus`.
+//! How fast the simulator runs our GEMM: `cargo bench -p corpus [-- PROCESSOR...]`.
 //!
 //! The rate is by processor time, so it is that of one core however busy the host is. Each is the best of three runs.
 
@@ -33,7 +33,8 @@ fn measure<T: Element>(device: &Device, one: T) -> Result<(f64, f64)> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("GFLOP/s per core at size {SIZE}, with no checks and then with all");
     println!("{:8} {:>6} {:>6} {:>6} {:>6} {:>6} {:>6} {:>6}", "", "f32", "f16", "bf16", "f32", "f16", "bf16", "cores");
-    for name in PROCESSORS {
+    let chosen = Vec::from_iter(std::env::args().filter(|word| word.starts_with("gfx")));
+    for name in if chosen.is_empty() { PROCESSORS.map(String::from).into() } else { chosen } {
         print!("{name:8}");
         let (gpu, mut cores) = (name.parse::<Gpu>()?, 0.0);
         for gpu in [gpu.clone().checks([]), gpu] {

@@ -37,6 +37,9 @@ pub struct Dispatch<'a> {
     /// The kernel counts as endless once a host core has executed this many instructions, each for a whole wave,
     /// while no workgroup ended and no new global memory was touched. Slow instructions count for more than one.
     pub instruction_limit: u64,
+    /// Whether reads past the end of shared memory give 0 and writes there do nothing, as on the hardware, instead of
+    /// faulting. At first, only for rocBLAS's assembly kernels, which turn lanes off that way.
+    pub allows_stray_shared: bool,
     /// What to look for. At first, nothing.
     pub checks: Checks,
     /// Whether the first thing that a check finds ends the dispatch. At first, it does.
@@ -65,6 +68,7 @@ impl<'a> Dispatch<'a> {
             private_segment_size: 0,
             cooperative: false,
             instruction_limit: Self::DEFAULT_INSTRUCTION_LIMIT,
+            allows_stray_shared: kernel_name.starts_with("Cijk_"),
             checks: Checks::default(),
             stops_at_findings: true,
             counts: false,

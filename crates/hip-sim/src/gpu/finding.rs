@@ -37,6 +37,8 @@ pub struct Site {
     pub thread: [u32; 3],
     /// The instruction's source line, then those of the inlined calls that led to it. It is empty without line tables.
     pub lines: Vec<Line>,
+    /// The compiler gave the instruction no line, as when it merges several, so these are a neighbour's.
+    pub is_approximate: bool,
     /// The instruction's distance in bytes from the kernel's first.
     pub offset: i64,
     /// The instruction in assembly language, if it could be decoded.
@@ -88,9 +90,9 @@ impl fmt::Display for Site {
             write!(f, "{} ", self.action)?;
         }
         write!(f, "in thread ({x}, {y}, {z}) of block ({bx}, {by}, {bz}), ")?;
-        let own = self.line();
+        let (own, at) = (self.line(), if self.is_approximate { "near" } else { "at" });
         for (depth, line) in self.lines.iter().skip_while(|&line| Some(line) != own).enumerate() {
-            write!(f, "{} {line}, ", if depth == 0 { "at" } else { "called from" })?;
+            write!(f, "{} {line}, ", if depth == 0 { at } else { "called from" })?;
         }
         write!(f, "at entry{}{:#x}", if self.offset < 0 { '-' } else { '+' }, self.offset.unsigned_abs())?;
         self.instruction.iter().try_for_each(|text| write!(f, ": `{text}`"))

@@ -42,6 +42,15 @@ pub struct Allocation {
     pub written: Option<Arc<Written>>,
 }
 
+/// Where in the source an instruction comes from.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    /// Its line, then those of the inlined calls that led to it.
+    pub lines: Vec<Line>,
+    /// Whether the lines are those of an instruction shortly before it, since it has none.
+    pub is_approximate: bool,
+}
+
 /// The memory that a dispatch may touch: code, kernel arguments and buffers.
 ///
 /// # Safety
@@ -64,9 +73,9 @@ pub unsafe trait Memory: Sync {
         Allocation::default()
     }
 
-    /// For each address: the source line of the instruction there, then those of the inlined calls that led to it.
-    fn source(&self, addresses: &[u64]) -> Vec<Vec<Line>> {
-        vec![Vec::new(); addresses.len()]
+    /// For the instruction at each address.
+    fn source(&self, addresses: &[u64]) -> Vec<Source> {
+        vec![Source::default(); addresses.len()]
     }
 
     /// Called when a wave seems to be waiting, perhaps for the host to answer a request that it has left in memory.

@@ -38,7 +38,7 @@ pub use fault::FaultKind;
 pub use finding::{Finding, Line, Site};
 #[doc(hidden)]
 pub use listing::disassemble;
-pub use memory::{Access, Allocation, Memory, Region};
+pub use memory::{Access, Allocation, Memory, Region, Source};
 pub use schedule::{Outcome, resident_waves};
 pub use view::View;
 pub use written::Written;

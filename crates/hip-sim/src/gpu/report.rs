@@ -7,7 +7,7 @@ use super::fault::{Cause, Place, Trap};
 use super::finding::own_line;
 use super::launch::Launch;
 use super::program::Program;
-use super::{Counts, Dispatch, FaultKind, Finding, LaunchCounts, Site, View};
+use super::{Counts, Dispatch, FaultKind, Finding, LaunchCounts, Site, Source, View};
 
 /// For a trap that has no place, since the dispatch could not start.
 pub fn unplaced(trap: Trap, dispatch: &Dispatch<'_>) -> Finding {
@@ -31,16 +31,17 @@ pub fn unplaced(trap: Trap, dispatch: &Dispatch<'_>) -> Finding {
 #[cold]
 pub fn finding(trap: Trap, launch: &Launch<'_>) -> Finding {
     let (program, mut global) = (Program::new(Target::of(launch), false), launch.global());
-    let lines = launch.memory.source(&Vec::from_iter(trap.0.places.iter().map(|place| place.pc)));
-    let site = |(&Place { action, group, thread, pc }, lines): (&Place, _)| Site {
+    let sources = launch.memory.source(&Vec::from_iter(trap.0.places.iter().map(|place| place.pc)));
+    let site = |(&Place { action, group, thread, pc }, source): (&Place, Source)| Site {
         action,
         block: launch.group_id(group),
         thread: launch.work_item(group, thread),
-        lines,
+        lines: source.lines,
+        is_approximate: source.is_approximate,
         offset: pc.wrapping_sub(launch.descriptor.entry) as i64,
         instruction: program.describe(pc, &mut global),
     };
-    Finding { sites: trap.0.places.iter().zip(lines).map(site).collect(), ..unplaced(trap, launch.dispatch) }
+    Finding { sites: trap.0.places.iter().zip(sources).map(site).collect(), ..unplaced(trap, launch.dispatch) }
 }
 
 /// One for each kind and set of source lines, since unrolled code repeats a mistake at many addresses.
@@ -60,7 +61,7 @@ pub fn counts(by_pc: impl Iterator<Item = (u64, Counts)>, launch: &Launch<'_>) -
     let (addresses, counts): (Vec<_>, Vec<_>) = by_pc.unzip();
     for (source, counts) in launch.memory.source(&addresses).iter().zip(counts) {
         total += counts;
-        if let Some(line) = own_line(source) {
+        if let Some(line) = own_line(&source.lines) {
             *lines.entry(line.clone()).or_default() += counts;
         }
     }

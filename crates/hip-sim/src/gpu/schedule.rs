@@ -15,7 +15,7 @@ use super::launch::{Launch, Workgroup};
 use super::program::Program;
 use super::watch::{Watch, Watched, Watcher};
 use super::wave::{Status, lanes_of};
-use super::{Counts, Dispatch, FaultKind, Finding, LaunchCounts, report};
+use super::{Check, Counts, Dispatch, FaultKind, Finding, LaunchCounts, report};
 
 /// A wave's turn ends after this many instructions, or this many polls.
 const TURN_INSTRUCTIONS: u64 = 10_000;
@@ -78,12 +78,24 @@ pub fn run(launch: &Launch<'_>) -> Outcome {
             }
         });
     });
-    let (found, counts) = queue.results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let (mut found, counts) = queue.results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut fault = queue.fault.into_inner();
+    if launch.dispatch.stops_at_findings {
+        let earlier = mem::take(&mut found).into_iter().next();
+        let is_race = fault.as_ref().is_some_and(|fault| fault.0.kind == FaultKind::Check(Check::Races));
+        fault = if is_race { fault } else { earlier.or(fault) };
+    }
     Outcome {
-        fault: queue.fault.into_inner().map(|trap| report::finding(trap, launch)),
+        fault: fault.map(|trap| report::finding(trap, launch)),
         findings: report::findings(found, launch),
         counts: launch.dispatch.counts.then(|| report::counts(counts.into_iter().flatten(), launch)),
     }
+}
+
+/// A missing barrier often shows as one of these before the other wave has run. The race makes the better report, so
+/// the kernel goes on in case there is one.
+fn may_be_a_symptom(trap: &Trap) -> bool {
+    matches!(trap.0.kind, FaultKind::Check(Check::Lockstep | Check::Uninitialized))
 }
 
 /// The most waves of a dispatch that can have started and not ended.
@@ -248,9 +260,11 @@ impl Worker<'_> {
             match self.watcher.as_mut().zip(watched.as_mut()) {
                 Some((watcher, watched)) => {
                     let result = watcher.run(&block, wave, &mut self.core, watched, index);
-                    self.found.extend(watcher.found());
-                    if launch.dispatch.stops_at_findings && !self.found.is_empty() {
-                        return Err(mem::take(&mut self.found).swap_remove(0));
+                    for trap in watcher.found() {
+                        if launch.dispatch.stops_at_findings && !may_be_a_symptom(&trap) {
+                            return Err(trap);
+                        }
+                        self.found.push(trap);
                     }
                     result?;
                 }

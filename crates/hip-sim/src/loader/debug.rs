@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use addr2line::Context;
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
 
-use crate::gpu::Line;
+use crate::gpu::{Line, Source};
 
 /// Compilers give no line to an instruction that stands for several. This many words before it are tried instead.
 const LOOK_BACK: u64 = 64;
@@ -23,8 +23,8 @@ pub(crate) struct DebugInfo {
 }
 
 impl DebugInfo {
-    /// For each address: its line, then those of the inlined calls that led to it. Damaged tables give no lines.
-    pub fn lines(&self, addresses: &[u64]) -> Vec<Vec<Line>> {
+    /// For the instruction at each address. Damaged tables give no lines.
+    pub fn lines(&self, addresses: &[u64]) -> Vec<Source> {
         let section = |id: SectionId| {
             let bytes = self.sections.get(id.name()).map_or(&[][..], Vec::as_slice);
             Ok::<_, addr2line::gimli::Error>(Reader::new(bytes, LittleEndian))
@@ -33,10 +33,12 @@ impl DebugInfo {
         let find = |&address: &u64| {
             let (context, address) = (context.as_ref()?, address.checked_sub(self.base as u64)?);
             let earlier = (0..LOOK_BACK).map_while(|words| address.checked_sub(4 * words));
-            earlier.map_while(|address| frames(context, address)).find(|lines| lines[0].number != 0)
+            let mut all = earlier.map_while(|address| frames(context, address)).enumerate();
+            let (distance, mut lines) = all.find(|(_, lines)| lines[0].number != 0)?;
+            lines.retain(|line| line.number != 0);
+            Some(Source { lines, is_approximate: distance > 0 })
         };
-        let known = |lines: Vec<Line>| lines.into_iter().filter(|line| line.number != 0).collect();
-        addresses.iter().map(|address| find(address).map(known).unwrap_or_default()).collect()
+        addresses.iter().map(|address| find(address).unwrap_or_default()).collect()
     }
 }
 

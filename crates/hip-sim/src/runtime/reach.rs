@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::services::Services;
 use super::{Block, Kind, Pointee, Session, System};
-use crate::gpu::{Access, Allocation, Line, Memory, Region};
+use crate::gpu::{Access, Allocation, Memory, Region, Source};
 use crate::loader::Kernel;
 use crate::storage::Storage;
 
@@ -111,7 +111,7 @@ unsafe impl Memory for Reach<'_> {
             .unwrap_or_default()
     }
 
-    fn source(&self, addresses: &[u64]) -> Vec<Vec<Line>> {
+    fn source(&self, addresses: &[u64]) -> Vec<Source> {
         self.kernel.debug.lines(addresses)
     }
 

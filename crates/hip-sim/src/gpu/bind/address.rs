@@ -96,6 +96,13 @@ impl Resolved {
         addresses.first().copied().filter(|_| lanes & lanes.wrapping_add(1) == 0 && are_adjacent())
     }
 
+    /// Turns off the lanes that reach past `len` bytes of shared memory.
+    pub fn clip_shared(&mut self, size: u64, len: u32) {
+        for lane in lanes_of(self.lanes(Space::Shared)) {
+            self.lanes[Space::Shared as usize] &= !(u64::from(self.addresses[lane] + size > len.into()) << lane);
+        }
+    }
+
     /// Moves the lanes whose flat addresses lie in an aperture to its space.
     fn sort_by_aperture(&mut self) {
         for lane in lanes_of(self.lanes(Space::Global)) {
@@ -191,6 +198,9 @@ impl Address {
         found: &mut Located,
     ) -> Result<(), Trap> {
         self.resolve(wave, request.offset, request.size, &mut found.resolved);
+        if core.launch.dispatch.allows_stray_shared {
+            found.resolved.clip_shared(request.size, core.launch.descriptor.shared_bytes);
+        }
         let [global, shared, scratch] = found.resolved.lanes;
         found.lanes = global | shared | scratch;
         if let Some(start) = found.resolved.consecutive(request.size)

@@ -59,6 +59,9 @@ impl Touches {
         for (index, (number, memory, part)) in parts.enumerate() {
             let (resolved, size) = (&mut self.resolved[index], memory.size);
             memory.address.resolve(event.wave, part.offset, size, resolved);
+            if launch.dispatch.allows_stray_shared {
+                resolved.clip_shared(size, launch.descriptor.shared_bytes);
+            }
             let (addresses, register) = (&resolved.addresses, part.row);
             let entry = |space, known, lanes, size| Entry {
                 memory: number,
