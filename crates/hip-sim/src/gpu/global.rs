@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering};
 
 use super::fault::Trap;
 use super::{Access, FaultKind, Memory, Region};
@@ -195,5 +195,38 @@ pub unsafe fn store(pointer: *mut u8, size: usize, word: u32) {
     for (index, byte) in word.to_le_bytes().into_iter().take(size).enumerate() {
         // SAFETY: the caller vouches for each of the bytes.
         unsafe { AtomicU8::from_ptr(pointer.add(index)) }.store(byte, Ordering::Release);
+    }
+}
+
+/// Reads two words. If they are aligned it does so in one step, as the hardware does, which 64-bit flags rely on.
+///
+/// # Safety
+/// They must be readable.
+#[inline]
+pub unsafe fn load_pair(pointer: *mut u8) -> [u32; 2] {
+    // SAFETY: the caller vouches for the bytes, and the alignment is checked.
+    unsafe {
+        if !pointer.cast::<u64>().is_aligned() {
+            return [load(pointer, 4), load(pointer.add(4), 4)];
+        }
+        let both = AtomicU64::from_ptr(pointer.cast()).load(Ordering::Acquire);
+        [both as u32, (both >> 32) as u32]
+    }
+}
+
+/// Writes two words, in one step if they are aligned.
+///
+/// # Safety
+/// They must be writable.
+#[inline]
+pub unsafe fn store_pair(pointer: *mut u8, [low, high]: [u32; 2]) {
+    // SAFETY: the caller vouches for the bytes, and the alignment is checked.
+    unsafe {
+        if pointer.cast::<u64>().is_aligned() {
+            AtomicU64::from_ptr(pointer.cast()).store(u64::from(high) << 32 | u64::from(low), Ordering::Release);
+        } else {
+            store(pointer, 4, low);
+            store(pointer.add(4), 4, high);
+        }
     }
 }

@@ -4,7 +4,7 @@ use super::address::{Address, Located, Request};
 use super::effects::{Data, MemoryUse};
 use super::{Binder, Bound, step};
 use crate::gpu::Access;
-use crate::gpu::global::{load, store};
+use crate::gpu::global::{load, load_pair, store, store_pair};
 use crate::gpu::ops::number::Type;
 use crate::gpu::wave::{Wave, lanes_of};
 
@@ -108,13 +108,22 @@ impl Transfer {
     unsafe fn load(&self, wave: &mut Wave, row: usize, located: &Located) {
         let (Shape { ty, half, .. }, exec) = (self.shape, wave.exec());
         if ty.bits >= 32 {
-            for (word, target) in wave.vgpr[row..][..ty.words()].iter_mut().enumerate() {
+            let rows = &mut wave.vgpr[row..][..ty.words()];
+            let (pairs, last) = rows.as_chunks_mut();
+            let last_offset = 8 * pairs.len();
+            for (pair, [low, high]) in pairs.iter_mut().enumerate() {
+                for lane in lanes_of(located.lanes) {
+                    // SAFETY: the words are within the shape's size.
+                    [low[lane], high[lane]] = unsafe { load_pair(located.pointers[lane].add(8 * pair)) };
+                }
+            }
+            if let [target] = last {
                 for lane in lanes_of(located.lanes) {
                     // SAFETY: the word is within the shape's size.
-                    target[lane] = unsafe { load(located.pointers[lane].add(4 * word), 4) };
+                    target[lane] = unsafe { load(located.pointers[lane].add(last_offset), 4) };
                 }
-                lanes_of(exec & !located.lanes).for_each(|lane| target[lane] = 0);
             }
+            lanes_of(exec & !located.lanes).for_each(|lane| rows.iter_mut().for_each(|target| target[lane] = 0));
             return;
         }
         let (shift, field) = half.map_or((0, u32::MAX), |shift| (shift, 0xffff << shift));
@@ -136,10 +145,17 @@ impl Transfer {
     unsafe fn store(&self, wave: &Wave, row: usize, located: &Located) {
         let (ty, shift) = (self.shape.ty, self.shape.half.unwrap_or(0));
         let size = (ty.bits as usize / 8).min(4);
-        for (word, source) in wave.vgpr[row..][..ty.words()].iter().enumerate() {
+        let (pairs, last) = wave.vgpr[row..][..ty.words()].as_chunks();
+        for (pair, [low, high]) in pairs.iter().enumerate() {
+            for lane in lanes_of(located.lanes) {
+                // SAFETY: the words are within the shape's size.
+                unsafe { store_pair(located.pointers[lane].add(8 * pair), [low[lane], high[lane]]) };
+            }
+        }
+        if let [source] = last {
             for lane in lanes_of(located.lanes) {
                 // SAFETY: the bytes are within the shape's size.
-                unsafe { store(located.pointers[lane].add(4 * word), size, source[lane] >> shift) };
+                unsafe { store(located.pointers[lane].add(8 * pairs.len()), size, source[lane] >> shift) };
             }
         }
     }

@@ -67,7 +67,7 @@ fn no_descriptor_brings_the_host_down() {
         let mut descriptor = kernel.descriptor();
         descriptor[rng.usize(..16)] ^= awkward(&mut rng);
         let fault = kernel.run_with(descriptor, &mut [0; 64]).expect_err("the code has no end");
-        started += usize::from(fault.kind() == FaultKind::Memory);
+        started += usize::from(fault.kind == FaultKind::Memory);
     }
     assert!(started > 1000, "{started}");
 }

@@ -68,7 +68,7 @@ fn kernels_race_only_on_the_bytes_that_they_share() {
         ("count", "mark", 0, true),
     ] {
         let hip = Hip::seeded(0);
-        let (module, words) = (hip.load(&image), hip.malloc(1024));
+        let (module, words) = (hip.load(&image), hip.pinned(1024));
         for (name, words) in [(first, words), (second, words.wrapping_add(offset))] {
             assert_eq!(
                 hip.launch(hip.function(module, name), block(40), hip.stream(), &[words, 2 as Pointer]),
@@ -134,7 +134,7 @@ fn a_kernel_reaches_only_what_a_gpu_would() {
 #[ignore = "needs clang"]
 fn an_endless_kernel_times_out() {
     let (hip, image) = (Hip::new(Machine::new([Gpu::default().instruction_limit(1000)])), object("gfx1100", 5));
-    assert_eq!(hip.launch(hip.function(hip.load(&image), "spin"), block(1), null_mut(), &[hip.malloc(4)]), SUCCESS);
+    assert_eq!(hip.launch(hip.function(hip.load(&image), "spin"), block(1), null_mut(), &[hip.pinned(4)]), SUCCESS);
     assert_eq!(call!(hip.hipDeviceSynchronize()), hipError_t::hipErrorLaunchTimeOut);
     assert_one(&hip.look().faults, "spin");
 }

@@ -102,8 +102,9 @@ fn a_refusal_says_why() {
 #[cfg(target_os = "linux")]
 fn no_damage_to_an_image_crashes_the_loader() {
     let (hip, image) = (Hip::new(machine("gfx1030")), object("gfx1030", 5));
-    // A copy, so that the rest of the image does not follow it in memory.
-    let half = image[..image.len() / 2].to_vec();
+    // Whatever follows a truncated image in memory is taken for the rest of it.
+    let mut half = image[..image.len() / 2].to_vec();
+    half.resize(image.len(), 0xff);
     assert_eq!(hip.try_load(&half), hipError_t::hipErrorInvalidImage);
     assert_one(&hip.look().misuse, "shorter than its headers say");
 
