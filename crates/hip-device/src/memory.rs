@@ -1,0 +1,16 @@
+//! The C functions that `core` calls, and that a GPU has no library for. LLVM expands copies and fills by itself.
+
+use core::ffi::c_int;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, len: usize) -> c_int {
+    // SAFETY: the caller passes `len` bytes on each side.
+    let difference = |index| unsafe { c_int::from(*left.add(index)) - c_int::from(*right.add(index)) };
+    (0..len).map(difference).find(|&difference| difference != 0).unwrap_or(0)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strlen(text: *const u8) -> usize {
+    // SAFETY: the caller passes a string that ends in a zero.
+    (0..).take_while(|&index| unsafe { *text.add(index) } != 0).count()
+}
