@@ -26,6 +26,8 @@ use crate::{Headers, Options};
 pub struct Build {
     pub(crate) options: Options,
     pub(crate) scoped: Vec<(String, Options)>,
+    pub(crate) rust_crate: Option<PathBuf>,
+    pub(crate) rust_features: BTreeSet<String>,
     pub(crate) targets: String,
     pub(crate) optional_targets: String,
     pub(crate) object_files: Vec<PathBuf>,
@@ -56,6 +58,25 @@ impl Build {
     /// Adds several source files, as [`file`](Self::file) does.
     pub fn files(&mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> &mut Self {
         paths.into_iter().fold(self, Self::file)
+    }
+
+    /// Compiles the `no_std` crate in `folder`, whose kernels are marked with `hip_device::kernel`, in place of C++.
+    ///
+    /// It needs the component `rust-src` and no other compiler, for AMD and NVIDIA alike. On Windows it also needs
+    /// `llvm-tools`.
+    ///
+    /// ```no_run
+    /// hip_build::Build::new().rust("kernels").compile("kernels");
+    /// ```
+    pub fn rust(&mut self, folder: impl Into<PathBuf>) -> &mut Self {
+        self.rust_crate = Some(folder.into());
+        self
+    }
+
+    /// Turns on a Cargo feature of the [Rust kernel crate](Self::rust).
+    pub fn rust_feature(&mut self, feature: &str) -> &mut Self {
+        self.rust_features.insert(feature.into());
+        self
     }
 
     /// Adds a folder in which to look for headers.
@@ -186,7 +207,8 @@ impl Build {
 
     /// The language of the source for `target`, or `None` if it has no source.
     pub(crate) fn language_for(&self, target: Target) -> Result<Option<Language>> {
-        Ok(self.options_for(target)?.files.first().map(|file| Language::of(file)))
+        let of_files = self.options_for(target)?.files.first().map(|file| Language::of(file));
+        Ok(if self.rust_crate.is_some() { Some(Language::Rust) } else { of_files })
     }
 
     pub(crate) fn options_for(&self, target: Target) -> Result<Options> {

@@ -93,6 +93,15 @@ pub enum Error {
         /// The folders that were tried.
         searched: Vec<String>,
     },
+    /// Rust kernels need a part of the toolchain that is not installed.
+    #[error("Rust kernels need the component {component}; run `rustup component add {component}`. {problem}")]
+    #[non_exhaustive]
+    NoRustComponent {
+        /// Its name in rustup.
+        component: &'static str,
+        /// What was looked for, and where.
+        problem: String,
+    },
     /// The committed kernels do not match their sources, and were not compiled again.
     #[error("{problem}{}", cause.as_ref().map(|cause| format!("\nThey cannot be compiled here: {cause}")).unwrap_or_default())]
     #[non_exhaustive]
@@ -140,6 +149,7 @@ impl Error {
     pub(crate) fn is_about_tools(&self) -> bool {
         use Error::*;
         matches!(self, NoCompiler { .. } | BadCompiler { .. } | UnsupportedTarget { .. } | NothingBuilt(_))
+            || matches!(self, NoRustComponent { .. })
     }
 }
 

@@ -16,6 +16,8 @@ pub(crate) fn settings_hash(build: &Build, places: &Places) -> Result<String> {
     hash.add_all("headers", (build.headers == Headers::Bundled).then_some("bundled"));
     hash.add_all("type", build.rust_types.iter().flat_map(|(name, rust)| [name, rust]));
     hash.add_all("skip", &build.skipped_signatures);
+    hash.add_all("rust", build.rust_crate.iter().map(|path| places.name(path)));
+    hash.add_all("feature", &build.rust_features);
     hash.add_options(&build.options, places);
     for (scope, options) in &build.scoped {
         hash.add_all("when", ["".into()].into_iter().chain(Scope::parse(scope)?.words()));

@@ -6,10 +6,11 @@ use std::path::Path;
 pub(crate) enum Language {
     Hip,
     Cuda,
+    Rust,
 }
 
 impl Language {
-    pub const ALL: [Self; 2] = [Self::Hip, Self::Cuda];
+    pub const ALL: [Self; 3] = [Self::Hip, Self::Cuda, Self::Rust];
 
     /// As for clang and CMake, `.cu` means CUDA.
     pub fn of(file: &Path) -> Self {

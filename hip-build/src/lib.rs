@@ -30,6 +30,8 @@
 //! | `HIP_DEVICE_LIB_PATH` | the folder of `ocml.bc`, or the prefix that it was installed in |
 //! | `CUDACXX` | the nvcc or NVRTC library to use |
 //! | `CUDA_PATH`, `CUDA_HOME` | where to look for one |
+//! | `HIP_RUST_SRC` | for [Rust kernels](Build::rust), Rust's source, if it is not in the toolchain |
+//! | `HIP_RUST_CACHE` | where `core` is kept for them, in place of `hip-rust-kernels` in Cargo's home |
 //! | `HIP_BUILD_REFRESH` | packages whose committed kernels are to be written again |
 //! | `HIP_BUILD_CHECK` | `1` fails the build if committed kernels are stale |
 
@@ -52,6 +54,7 @@ mod places;
 mod plan;
 mod rule;
 mod runner;
+mod rust;
 mod script;
 mod session;
 mod signatures;

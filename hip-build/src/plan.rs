@@ -81,6 +81,12 @@ impl Plan {
         if plan.has_defaults {
             plan.add_nvidia_defaults(build)?;
         }
+        if build.rust_crate.is_some() {
+            crate::rust::check_settings(build)?;
+            for (target, need) in std::mem::take(&mut plan.wanted) {
+                plan.want(crate::rust::serving(target), need);
+            }
+        }
         plan.take_object_files(build, places)?;
         for (target, need) in plan.wanted.clone() {
             if !plan.ready.contains_key(&target) && build.language_for(target)?.is_none() {
@@ -122,6 +128,7 @@ impl Plan {
         for language in Language::ALL {
             let (list, need) = match language {
                 Language::Hip | Language::Cuda => ("sm_80 sm_90 compute_75", Need::Bonus),
+                Language::Rust => ("compute_75", Need::Optional),
             };
             for target in targets(list, NAMED)? {
                 if build.language_for(target)? == Some(language) {

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::host::Host;
 use crate::language::Language;
 use crate::places::Places;
+use crate::rust::RustCompiler;
 use crate::{AmdCompiler, Build, NvidiaCompiler};
 
 /// A session finds one compiler for each of these that its targets need.
@@ -15,6 +16,7 @@ pub(crate) enum Toolchain {
     Clang,
     /// nvcc or NVRTC.
     Nvidia,
+    Rust,
 }
 
 impl Toolchain {
@@ -22,6 +24,7 @@ impl Toolchain {
         match language {
             Language::Hip | Language::Cuda if target.is_nvidia() => Self::Nvidia,
             Language::Hip | Language::Cuda => Self::Clang,
+            Language::Rust => Self::Rust,
         }
     }
 
@@ -29,6 +32,7 @@ impl Toolchain {
         Ok(match self {
             Self::Clang => Box::new(AmdCompiler::for_build(build, host, places)?),
             Self::Nvidia => Box::new(NvidiaCompiler::for_build(host, places)?),
+            Self::Rust => Box::new(RustCompiler::for_build(build, host, places)?),
         })
     }
 }

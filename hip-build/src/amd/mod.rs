@@ -21,7 +21,7 @@ use crate::places::Places;
 use crate::{Build, Headers};
 
 /// gfx803 code that keeps to the SGPR count of gfx802, and is safe to replay on gfx801 and gfx810.
-const GFX8_FEATURES: [&str; 2] = ["+sgpr-init-bug", "+xnack-support"];
+pub(crate) const GFX8_FEATURES: [&str; 2] = ["+sgpr-init-bug", "+xnack-support"];
 
 /// A clang that can build for AMD GPUs, with the parts of ROCm that were found for it.
 ///
