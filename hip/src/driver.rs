@@ -74,6 +74,7 @@ pub(crate) struct Driver {
     pub serializes_copies: AtomicBool,
     /// For [`Quirks::faults_reach_every_device`].
     pub is_fault_reported: Arc<AtomicBool>,
+    pub reports: crate::safe::Reports,
     pub library: Option<Library>,
 }
 

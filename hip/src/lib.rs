@@ -97,6 +97,7 @@ pub use graph::Graph;
 pub use interop::Use;
 pub use memory::{Advice, Buffer, CacheStats, Location, Managed, Pinned, Pool, ReadGuard, Rectangle, RegisterError};
 pub use memory::{Aliased, View, ViewMut, WriteGuard, residence};
+pub use module::safe::{self, SafeKernel, SafeSignature};
 pub use module::{Argument, Arguments, Code, Dim3, Dynamic, Grid, In, InOut, Kernel, Module, Parameter, Parameters};
 pub use module::{ByValue, Extent, Global, Pack, Packer, Signature, Swizzle, Table, TensorLayout, TensorMap, Value};
 pub use notify::Completion;

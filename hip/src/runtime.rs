@@ -102,6 +102,7 @@ impl Runtime {
             quirks: Quirks::default(),
             serializes_copies: false.into(),
             is_fault_reported: Arc::default(),
+            reports: Default::default(),
             library,
         };
         // SAFETY: each call writes at most one integer.

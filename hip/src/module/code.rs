@@ -88,6 +88,11 @@ impl Code {
         }
     }
 
+    /// The bytes, if they can never change or move.
+    pub(super) fn embedded(&self) -> Option<&'static [u8]> {
+        if let Bytes::Static(bytes) = self.bytes { Some(bytes) } else { None }
+    }
+
     /// The objects that it holds.
     pub fn collection(&self) -> Result<Collection<'_>> {
         Ok(Collection::parse(self.as_bytes())?)

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crate::driver::call;
-use crate::{Buffer, Module, Pod, Result};
+use crate::{Buffer, Error, Module, Pod, Result};
 
 /// The name of a `__device__` or `__constant__` variable, with the type of its elements.
 ///
@@ -64,7 +64,15 @@ impl Module {
     /// If the module has no such variable, or its bytes are not a whole, aligned array of `T`.
     #[doc(alias = "hipModuleGetGlobal", alias = "hipMemcpyToSymbol", alias = "hipMemcpyFromSymbol")]
     pub fn global<'a, T: Pod>(&self, global: impl Into<Global<'a, T>>) -> Result<Buffer<T>> {
-        let name = global.into().name;
+        if super::safe::is_rust(self.object()) {
+            return Err(Error::invalid(
+                "the statics of Rust kernels are private, since safe code relies on their values",
+            ));
+        }
+        self.global_unchecked(global.into().name)
+    }
+
+    pub(super) fn global_unchecked<T: Pod>(&self, name: &str) -> Result<Buffer<T>> {
         // HIP aborts on some names that it does not know.
         let (_, symbol) = self.find("global", name, self.object().globals(), |global| &global.name)?;
         let (mut address, mut bytes) = (std::ptr::null_mut(), 0);

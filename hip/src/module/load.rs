@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hip_object::{Choice, CodeObject};
 use hip_sys::{hipModule_t, ihipModule_t};
 
+use super::safe::Connection;
 use crate::driver::{Raw, call, output};
 use crate::order::{Held, Place, Resource, Stamps, when_idle};
 use crate::quirks::Feature;
@@ -22,6 +23,8 @@ pub struct Module {
     object: Arc<CodeObject>,
     choice: Arc<Choice>,
     pub(super) resource: Held,
+    /// What it was chosen from, by which a safe signature knows its own code.
+    pub(super) embedded_code: Option<&'static [u8]>,
 }
 
 assert_send_sync!(Module);
@@ -71,7 +74,7 @@ impl Device {
                 self.load_object(Arc::new(object), &choice)
             });
             match loaded {
-                Ok(module) => return Ok(module),
+                Ok(module) => return Ok(Module { embedded_code: code.embedded(), ..module }),
                 Err(error)
                     if matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::Poisoned | ErrorKind::Fault) =>
                 {
@@ -95,16 +98,21 @@ impl Device {
     }
 
     fn load_object(&self, object: Arc<CodeObject>, choice: &Choice) -> Result<Module> {
+        let connection = Connection::open(self, &object)?;
+        let record = connection.as_ref().map(Connection::address);
         // SAFETY: the object is validated, and its bytes, which HIP does not copy, are kept until it is unloaded.
         // That waits for its launches.
-        unsafe {
+        let module = unsafe {
             let load = |raw| call!(self.context().enter()?, hipModuleLoadData(raw, object.bytes().as_ptr().cast()));
             let raw = Raw(self.cache().making_room(|| output(load))?);
-            let owner = when_idle(object.clone(), move |current| call!(current, hipModuleUnload(raw.get())));
+            let owner =
+                when_idle((object.clone(), connection), move |current| call!(current, hipModuleUnload(raw.get())));
             let resource = Resource::new(self, Place::Module, Stamps::default(), owner);
             log::debug!("{self:?} loaded {choice}");
-            Ok(Module { raw, object, choice: Arc::new(choice.clone()), resource })
-        }
+            Module { raw, object, choice: Arc::new(choice.clone()), resource, embedded_code: None }
+        };
+        record.map_or(Ok(()), |address| Connection::announce(&module, address))?;
+        Ok(module)
     }
 }
 

@@ -10,6 +10,7 @@ mod launch;
 mod load;
 mod pack;
 mod parameters;
+pub mod safe;
 mod tensor_map;
 
 pub use arguments::{Argument, Arguments};

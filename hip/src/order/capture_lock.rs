@@ -74,5 +74,7 @@ impl Drop for CaptureLock {
 pub(crate) fn synchronize_device(context: &Context) -> Result<()> {
     let _lock = CaptureLock::for_waiting(context)?;
     // SAFETY: the call takes nothing.
-    unsafe { call!(context.enter_to_wait()?, hipDeviceSynchronize()) }
+    unsafe { call!(context.enter_to_wait()?, hipDeviceSynchronize())? };
+    context.driver.reports.collect(context);
+    Ok(())
 }

@@ -115,6 +115,7 @@ impl Timeline {
     ///
     /// It fails on a device that was poisoned meanwhile, whose work may have been cut short.
     pub fn complete_through(&self, number: u64) -> Result<()> {
+        self.context.driver.reports.collect(&self.context);
         self.context.usable()?;
         self.completed.fetch_max(number, AcqRel);
         Ok(())
