@@ -44,12 +44,12 @@ extern crate alloc;
 
 pub mod atomic;
 pub mod block;
+#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
+mod builtins;
 pub mod grid;
 mod half;
 mod machine;
 mod math;
-#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
-mod memory;
 mod outputs;
 mod parameter;
 #[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]

@@ -98,9 +98,7 @@ impl Crate {
         let warnings = run(&mut command).map_err(explain)?;
 
         let outputs = self.target_folder.join(vendor.triple()).join("release");
-        let rule = host
-            .disk
-            .expand(&outputs, "*.d")
+        let rule = crate::disk::expand(&outputs, "*.d")
             .iter()
             .map(|path| read(path))
             .collect::<std::result::Result<String, _>>()?;

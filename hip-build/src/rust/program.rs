@@ -140,6 +140,16 @@ impl Editor {
             let (call, rest) = line.split_at(line.rfind(')')? + 1);
             return Some(format!("{call} convergent{rest}").into());
         }
+        // LLVM's own remainder is only approximate on NVIDIA.
+        for (ty, function) in [("float", "__hip_remainder_f32"), ("double", "__hip_remainder_f64")] {
+            if let Some((result, operands)) = line.split_once(&format!(" = frem {ty} ")) {
+                let (dividend, rest) = operands.split_once(", ")?;
+                let (divisor, location) = rest.split_at(rest.find(", !").unwrap_or(rest.len()));
+                return Some(
+                    format!("{result} = call {ty} @{function}({ty} {dividend}, {ty} {divisor}){location}").into(),
+                );
+            }
+        }
         let Some(callee) = ir::symbol(line) else { return Some(line.into()) };
         if let Some((name, replacement)) = self.replacements.iter().find(|(name, _)| name == callee) {
             return Some(line.replacen(name, replacement, 1).into());

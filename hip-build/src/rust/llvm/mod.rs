@@ -39,12 +39,14 @@ impl Llvm {
         let workarounds = hip_headers::flags::workarounds(major).iter().filter(|flag| **flag != "-mllvm");
         let mut options = Vec::from_iter(workarounds.map(|flag| flag.to_string()));
         options.push(format!("-amdgpu-assume-external-call-stack-size={STACK_BYTES}"));
+        // For NVIDIA, LLVM would convert 128-bit integers with a library that does not exist.
+        options.push("-expand-fp-convert-bits=64".into());
 
         if let (Some(opt), Some(llc)) = (host.programs(tools, "opt").pop(), host.programs(tools, "llc").pop()) {
             return Ok(Self::Tools { opt, llc, options });
         }
         let mut problem = format!("{} has neither LLVM's library nor its tools", sysroot.display());
-        for path in host.disk.expand(sysroot, "lib/libLLVM*") {
+        for path in crate::disk::expand(sysroot, "lib/libLLVM*") {
             match Library::open(&path, &options) {
                 Ok(library) => return Ok(Self::Library(library)),
                 Err(error) => problem = format!("{} cannot be used: {error}", path.display()),
