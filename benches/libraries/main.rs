@@ -22,7 +22,7 @@ use raw::{Raw, UniqueId, check};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 61;
 
 /// Memory for one size of problem: matrices of `n` x `n`, or vectors of as many elements.
 struct Bench {

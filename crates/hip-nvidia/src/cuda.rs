@@ -48,10 +48,6 @@ macro_rules! functions {
                 }
             }
         )*
-
-        /// Each function's name, and the size of each argument.
-        #[cfg(test)]
-        pub const FUNCTIONS: &[(&str, &[usize])] = &[$((stringify!($name), &[$(size_of::<$type>()),*])),*];
     };
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::ptr::from_ref;
 
+use hip::bytemuck::Zeroable;
 use hip::{ErrorKind, Queue, Result, ViewMut};
 use hip_kernels::Matrix;
 use hip_vendor::invalid;
@@ -161,10 +162,8 @@ struct Batch<T> {
 
 impl<T> Batch<T> {
     fn new(name: &str, layout: Matrix<()>, first: *const T, results: usize) -> Result<Self> {
-        // An empty matrix's stride was not checked against its memory.
-        let is_used = layout.batch_count() > 1 && layout.rows() > 0 && layout.columns() > 0;
-        let stride = if is_used { layout.batch_stride() } else { 0 };
         let serves = results / layout.batch_count();
+        let stride = if layout.batch_count() > 1 { layout.batch_stride() } else { 0 };
         Ok(Self { first, leading_dimension: leading_dimension(name, &layout)?, stride, serves })
     }
 
@@ -179,6 +178,13 @@ impl<T> Batch<T> {
 
 fn enqueue<T: Element, C: Element>(handle: &Handle, queue: &Queue, product: Product<'_, T, C>) -> Result<()> {
     let Product { alpha, a, b, beta, c } = product;
+    if a.matrix.columns() == 0 {
+        // cuBLAS crashes on some empty sums, so each becomes a sum of one zero.
+        let zeros = queue.zeros::<T>(c.rows().max(c.columns()))?;
+        let a = Input::new("A", Matrix::column_major(&zeros, c.rows(), 1))?;
+        let b = Input::new("B", Matrix::column_major(&zeros, 1, c.columns()))?;
+        return enqueue(handle, queue, Product { alpha: Zeroable::zeroed(), a, b, beta, c });
+    }
     // BLAS writes columns, so for a row-major C it computes the transpose: that of B times that of A.
     let (a, b, c) = if c.is_row_major() { (b.transposed(), a.transposed(), c.transposed()) } else { (a, b, c) };
     let ((m, n), (_, k), results) = (shape(&c), shape(&a.matrix), c.batch_count());

@@ -142,13 +142,21 @@ impl Blas {
         if (c_rows, c_columns) != (n, n) {
             return Err(invalid(format_args!("A is {n} x {k}, so C must be {n} x {n}, not {c_rows} x {c_columns}")));
         }
+        let handle = self.vendor("syrk")?;
+        if n == 0 {
+            return Ok(());
+        } else if k == 0 {
+            // As in GEMM, the library is not trusted with an empty sum.
+            let zeros = queue.zeros(a.matrix.rows())?;
+            return self.syrk(queue, triangle, T::zeroed(), Matrix::column_major(zeros.view(), zeros.len(), 1), beta, c);
+        }
         let (fill, operation) = (triangle.fill(c.is_row_major()), a.operation()?);
         let (lda, ldc) = (leading_dimension("A", &a.matrix)?, leading_dimension("C", &c)?);
         let mut scope = queue.scope();
         let (a, c) = (scope.read(a.matrix.into_memory())?, scope.write(c.into_memory())?);
         let (alpha, beta) = (from_ref(&alpha), from_ref(&beta));
         // SAFETY: both matrices are declared, and hold these shapes of the routine's type.
-        self.vendor("syrk")?.run(queue, scope, Needs::default(), |blas| unsafe {
+        handle.run(queue, scope, Needs::default(), |blas| unsafe {
             routine!(
                 blas,
                 T,

@@ -25,15 +25,21 @@ pub fn require_code(name: &str, file: &Path, device: &Device) -> Result<()> {
     let loader = Loader::hip(version.major, version.minor).relabelling(false);
     let lacks = |gpu: &Target| select(*gpu, loader, &offers).is_err();
 
+    // The runtime loads a library's kernels for each GPU in turn, and stops at the first that has none. The GPUs after
+    // that one then crash at a launch. Before 6.3, those ahead of it fail too.
+    let affecting = if version < Version::new(6, 3) { usize::MAX } else { device.as_raw() as usize };
     let problem = if lacks(&device.target()) {
         format!("{name} has no kernels for {}", device.target())
-    } else if let Some(other) = (version.major < 6).then(|| every_gpu(device).find(lacks)).flatten() {
-        format!("HIP 5 aborts unless {name} has kernels for every GPU, so hide {other} with HIP_VISIBLE_DEVICES")
+    } else if let Some(other) = every_gpu(device).take(affecting).find(lacks) {
+        format!(
+            "{name} has no kernels for this machine's {other}, and HIP then fails on this GPU too. Set \
+             HIP_VISIBLE_DEVICES to hide the {other}"
+        )
     } else {
         return Ok(());
     };
     let built_for: Vec<_> = targets.iter().map(Target::to_string).collect();
-    let message = format!("{problem}: {} was built for {}", file.display(), built_for.join(", "));
+    let message = format!("{problem}. {} was built for {}", file.display(), built_for.join(", "));
     Err(Error::new(ErrorKind::NoCode, message).on_device(device.index()))
 }
 

@@ -7,7 +7,7 @@ use std::process::Command;
 use hip_sys::*;
 
 use crate::attributes;
-use crate::cuda::{CONSTANTS, CUlaunchAttribute, CUlaunchConfig, FUNCTIONS, Memcpy2D};
+use crate::cuda::{CONSTANTS, CUlaunchAttribute, CUlaunchConfig, Driver, Memcpy2D};
 
 /// What is handed to the driver untranslated.
 macro_rules! same {
@@ -66,7 +66,7 @@ fn declarations_agree_with_cuda_h() {
          template <size_t...> struct Sizes;\n\
          template <class... A> Sizes<sizeof(A)...>* arguments(CUresult (*)(A...));\n",
     );
-    for (name, sizes) in FUNCTIONS {
+    for (name, sizes) in Driver::SIGNATURES {
         let sizes = format!("{sizes:?}").replace('[', "<").replace(']', ">");
         // The header turns the name of an old ABI into that of the new one.
         source += &format!("static_assert(sizeof EXPANDED({name}) == sizeof \"{name}\");\n");

@@ -70,16 +70,18 @@ where
 
 #[test]
 #[ignore = "needs a GPU and its vendor's FFT"]
-fn complex_transforms_agree_with_the_definition_on_gpu() {
-    check_complex::<f32>(&CASES);
-    check_complex::<f64>(&CASES);
+fn transforms_of_every_shape_and_type_agree_with_the_definition_on_gpu() {
+    for check in [check_complex::<f32>, check_complex::<f64>, check_real::<f32>, check_real::<f64>] {
+        check(&CASES);
+    }
 }
 
+/// rocFFT takes seconds to compile each plan, so CI runs this in place of the one above.
 #[test]
 #[ignore = "needs a GPU and its vendor's FFT"]
-fn real_transforms_agree_with_the_definition_on_gpu() {
-    check_real::<f32>(&CASES);
-    check_real::<f64>(&CASES);
+fn two_transforms_agree_with_the_definition_on_gpu() {
+    check_complex::<f64>(&CASES[3..4]);
+    check_real::<f32>(&CASES[1..2]);
 }
 
 #[test]

@@ -2,11 +2,11 @@
 
 use std::env;
 
-use hip::ErrorKind;
+use hip::{ErrorKind, Runtime};
 use hip_blas::{Blas, Engine};
 
 use crate::blas;
-use crate::common::{assert_refused, gpu, simulated};
+use crate::common::{assert_refused, simulated};
 
 #[test]
 fn the_simulator_refuses_each_library_by_name() {
@@ -20,7 +20,8 @@ fn the_simulator_refuses_each_library_by_name() {
 #[test]
 #[ignore = "needs a GPU for which the libraries are missing or were not built, and the reason in EXPECTED_REASON"]
 fn blas_falls_back_and_the_others_say_why_they_cannot_on_gpu() {
-    let (gpu, reason) = (gpu(), env::var("EXPECTED_REASON").expect("EXPECTED_REASON is not set"));
+    let gpu = Runtime::global().unwrap().devices().last().unwrap().clone();
+    let reason = env::var("EXPECTED_REASON").expect("EXPECTED_REASON is not set");
     let blas = Blas::new(&gpu).unwrap();
     let Engine::Kernels(why) = blas.engine() else { panic!("{blas:?}") };
     assert!(why.to_string().contains(&reason), "{why}");

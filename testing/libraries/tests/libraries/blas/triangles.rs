@@ -11,13 +11,14 @@ fn half(is_lower: bool) -> (Triangle, impl Fn(usize, usize) -> bool) {
 /// Multiplies the solution back, which must give `alpha * B`.
 fn check_trsm<T: Sample + Element<Scalar = T>>(blas: &Blas, gpu: &Device) {
     let (stream, (alpha, wide_alpha)) = (gpu.stream().unwrap(), scalar::<T>(ALPHA));
-    for case in 0..32 {
+    // The libraries solve a small system in one kernel, and a larger one in blocks with scratch memory.
+    for (case, rows) in (0..32).map(|case| (case, 6)).chain([(0b01100, 150)]) {
         let [a_is_row_major, b_is_row_major, is_left, is_lower, is_unit] = flags(case);
         let is_adjoint = a_is_row_major != b_is_row_major && is_lower;
-        let ((triangle, holds), order) = (half(is_lower), if is_left { 6 } else { 5 });
-        let (a, b) = (padded(a_is_row_major, order, order), padded(b_is_row_major, 6, 5));
+        let ((triangle, holds), order) = (half(is_lower), if is_left { rows } else { 5 });
+        let (a, b) = (padded(a_is_row_major, order, order), padded(b_is_row_major, rows, 5));
         // A diagonal near 1 that outweighs the rest keeps the system well conditioned.
-        let mut host_a: Vec<_> = random::<T>(room(&a), 1).iter().map(|x| T::narrow(x.widen() / 8.0)).collect();
+        let mut host_a: Vec<_> = random::<T>(room(&a), 1).iter().map(|x| T::narrow(x.widen() / rows as f64)).collect();
         (0..order).for_each(|i| host_a[position(&a, 0, i, i)] = T::narrow(Complex64::new(1.5, 0.25)));
         let host_b = random::<T>(room(&b), 2);
 
@@ -43,7 +44,7 @@ fn check_trsm<T: Sample + Element<Scalar = T>>(blas: &Blas, gpu: &Device) {
             value => value,
         };
         let mut back = solution.clone();
-        for (row, column) in cells(6, 5) {
+        for (row, column) in cells(rows, 5) {
             let term =
                 |k| if is_left { coefficient(row, k) * x(k, column) } else { x(row, k) * coefficient(k, column) };
             back[position(&b, 0, row, column)] = T::narrow((0..order).map(term).sum::<Complex64>() / wide_alpha);
