@@ -21,6 +21,7 @@ pub struct Scope<'a> {
 
 impl Queue {
     /// Starts a call to another library. See [`interop`](crate::interop) for an example.
+    #[inline]
     pub fn scope(&self) -> Scope<'_> {
         Scope { queue: self, accesses: Vec::with_capacity(4) }
     }
@@ -53,6 +54,7 @@ impl<'a> Scope<'a> {
         self.add(Some(Access::whole(&handle.resource, Mode::Write))).map(|()| &**handle)
     }
 
+    #[inline]
     fn add(&mut self, access: Option<Access<'a>>) -> Result<()> {
         let Some(access) = access else { return Ok(()) };
         access.resource.reachable_from(self.queue.device())?;
@@ -65,6 +67,7 @@ impl<'a> Scope<'a> {
     ///
     /// A recording has a stream of its own, which is destroyed afterwards, so set the library's stream in every call.
     /// The queue is locked meanwhile: `call` must not enqueue through this crate, wait, or drop a buffer.
+    #[inline]
     pub fn run<R>(self, call: impl FnOnce(hipStream_t) -> Result<R>) -> Result<R> {
         self.queue.check_not_bypassing_recording()?;
         self.queue.submit_anywhere(self.accesses.iter().copied(), |_, stream| call(stream))

@@ -148,7 +148,14 @@ impl Blas {
         } else if k == 0 {
             // As in GEMM, the library is not trusted with an empty sum.
             let zeros = queue.zeros(a.matrix.rows())?;
-            return self.syrk(queue, triangle, T::zeroed(), Matrix::column_major(zeros.view(), zeros.len(), 1), beta, c);
+            return self.syrk(
+                queue,
+                triangle,
+                T::zeroed(),
+                Matrix::column_major(zeros.view(), zeros.len(), 1),
+                beta,
+                c,
+            );
         }
         let (fill, operation) = (triangle.fill(c.is_row_major()), a.operation()?);
         let (lda, ldc) = (leading_dimension("A", &a.matrix)?, leading_dimension("C", &c)?);
