@@ -163,6 +163,15 @@ impl Runtime {
     }
 
     /// The GPU with this index. If there are none at all, the error says why.
+    ///
+    /// ```
+    /// let runtime = hip::Runtime::open(hip::Platform::Sim)?;
+    /// println!("{}", runtime.device(0)?);
+    /// # Ok::<(), hip::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`ErrorKind::NoDevice`] if there is no such GPU.
     #[doc(alias("hipSetDevice", "hipDeviceGet"))]
     pub fn device(&self, index: usize) -> Result<Device> {
         self.any_device()?;
@@ -173,6 +182,9 @@ impl Runtime {
     }
 
     /// A GPU that `code` suits: discrete before integrated, and then the first.
+    ///
+    /// # Errors
+    /// [`ErrorKind::NoDevice`] if there is no GPU, and [`ErrorKind::NoCode`] if `code` suits none. The message says what to do.
     pub fn best_for(&self, code: &Code) -> Result<Device> {
         self.any_device()?;
         let mut ranked: Vec<_> = self.devices.iter().collect();

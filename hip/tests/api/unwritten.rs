@@ -92,11 +92,11 @@ fn recorded_work_has_written_nothing_until_it_is_replayed() {
 #[test]
 fn declaring_a_write_and_making_none_gives_zeros() {
     let Bench { stream, .. } = &bench_with(1);
-    let declarations: [&dyn Fn(&mut Buffer<u32>) -> hip::Result<()>; 4] = [
-        &|buffer| stream.lend(&[Use::write(buffer)], drop),
-        &|buffer| stream.lend(&[Use::overwrite(buffer)], drop),
-        &|buffer| stream.prepare(&[Use::overwrite(buffer)]),
-        &|buffer| {
+    let declarations: [fn(&Stream, &mut Buffer<u32>) -> _; 4] = [
+        |stream, buffer| stream.lend(&[Use::write(buffer)], drop),
+        |stream, buffer| stream.lend(&[Use::overwrite(buffer)], drop),
+        |stream, buffer| stream.prepare(&[Use::overwrite(buffer)]),
+        |stream, buffer| {
             let mut scope = stream.scope();
             scope.write(buffer)?;
             scope.run(|_| Ok(()))
@@ -104,7 +104,7 @@ fn declaring_a_write_and_making_none_gives_zeros() {
     ];
     for declare in declarations {
         let mut buffer = reused(stream);
-        declare(&mut buffer).unwrap();
+        declare(stream, &mut buffer).unwrap();
         assert_eq!(stream.download(&buffer).unwrap(), [0; LEN]);
     }
 }
