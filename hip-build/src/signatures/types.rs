@@ -120,9 +120,11 @@ impl<'a> Mapper<'a> {
             return Err("a pointer that is not to global memory".into());
         }
         let pointee = self.bare(pointer.of_type);
-        let element = match pointee.entry {
-            None => Type::integer(false, 1),
-            Some(_) => map(self, &pointee).map_err(|what| format!("a pointer to {what}"))?,
+        let Some(entry) = pointee.entry else { return Ok(Type::integer(false, 1).pointer(pointee.is_const)) };
+        let element = match self.open.iter().rev().position(|open| std::ptr::eq(*open, entry)) {
+            None => map(self, &pointee).map_err(|what| format!("a pointer to {what}"))?,
+            Some(0) => Type::structure(ITSELF, 0, 8, Reach::Shared),
+            Some(_) => return Err("a pointer in a cycle of structs that point at each other".into()),
         };
         Ok(element.pointer(pointee.is_const))
     }
@@ -192,16 +194,9 @@ impl<'a> Mapper<'a> {
                 Ok(element.array(count))
             }
             dw::DW_TAG_structure_type | dw::DW_TAG_class_type => {
-                let mapped = match self.open.iter().rev().position(|open| std::ptr::eq(*open, entry)) {
-                    Some(0) => Ok(Type::structure(ITSELF, size, 8, Reach::Shared)),
-                    Some(_) => Err("is in a cycle of structs that point at each other".into()),
-                    None => {
-                        self.open.push(entry);
-                        let mapped = self.structure(entry, name);
-                        self.open.pop();
-                        mapped
-                    }
-                };
+                self.open.push(entry);
+                let mapped = self.structure(entry, name);
+                self.open.pop();
                 mapped.map_err(|what| format!("`{name}`, which {what}"))
             }
             dw::DW_TAG_union_type => Err("a union".into()),

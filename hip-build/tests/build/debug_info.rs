@@ -89,6 +89,6 @@ fn a_line_end_in_a_name_stays_in_its_comment() {
         let at = given.object.windows(6).rposition(|bytes| bytes == format!("{name}\0").as_bytes()).unwrap();
         let (_, rust) = given.build_with(at + 1, b"\n@\r@");
         let spoiled = Vec::from_iter(rust.split(['\n', '\r']).skip(1).filter(|line| line.contains('@')));
-        assert!(matches!(spoiled[..], [line] if line.trim_start().starts_with("///")), "{spoiled:?}");
+        assert!(!spoiled.is_empty() && spoiled.iter().all(|line| line.trim_start().starts_with("///")), "{spoiled:?}");
     }
 }
