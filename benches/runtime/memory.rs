@@ -63,8 +63,12 @@ pub fn ordinary_copies(bench: &Bench) -> Result {
     };
     let row = |what: &str| Row::new(format!("{} MiB {what}", bytes >> 20), Work::Bytes(bytes));
 
+    let (mut pinned, mut from_pinned) = (bench.gpu.pinned::<u8>(bytes)?, stream.alloc::<u8>(bytes)?);
+    pinned.write()?.copy_from_slice(data);
+
     let mut up = row("up from a Vec");
     up.side("hip", || timed(|| Ok(stream.upload_into(data, &mut ours)?)));
+    up.side("pinned", || timed(|| Ok(stream.copy(&pinned, &mut from_pinned).and_then(|()| stream.synchronize())?)));
     // SAFETY: both ends hold `bytes`, and are borrowed.
     up.side("raw", || timed(|| unsafe { bench.raw.copy(plain.as_mut_ptr(), data.as_ptr(), bytes, stream.as_raw()) }));
     #[cfg(feature = "cudarc")]

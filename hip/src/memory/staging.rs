@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock, Mutex};
-use std::{mem, ptr, thread};
+use std::{mem, thread};
 
 use hip_sys::{hipEventDisableTiming, hipHostMallocPortable, hipMemcpyKind, hipStream_t, ihipStream_t};
 
@@ -216,7 +216,8 @@ impl StagedCopy<'_> {
         // SAFETY: the slot is idle and this thread's own. The piece lies in both ends, and no other thread has it.
         unsafe {
             let (from, to) = if self.kind == hipMemcpyKind::hipMemcpyHostToDevice {
-                ptr::copy_nonoverlapping(piece.from.cast::<u8>(), slot.address.cast(), piece.bytes);
+                // The GPU reads lines from memory a third faster than from the CPU's caches.
+                uncached::copy(piece.from.cast::<u8>(), slot.address.cast(), piece.bytes);
                 (slot.address.cast_const(), piece.to)
             } else {
                 (piece.from, slot.address)

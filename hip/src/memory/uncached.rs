@@ -1,9 +1,9 @@
-//! A copy whose stores pass the CPU's caches by.
+//! A copy with non-temporal stores, which bypass the CPU's caches.
 
 use std::ptr;
 
-/// As [`ptr::copy_nonoverlapping`], for a destination too large for the caches. An ordinary store reads its line
-/// first, and `memcpy` avoids that only for more bytes than it is given here at once.
+/// As [`ptr::copy_nonoverlapping`], for a destination that the CPU will not read soon. An ordinary store reads its
+/// line first, and `memcpy` avoids that only for more bytes than it is given here at once.
 ///
 /// # Safety
 /// Both ends hold `bytes`, and do not overlap.
