@@ -11,4 +11,13 @@ fn main() {
         .map_type("TensorMap", "::hip::TensorMap")
         .committed("kernels/generated")
         .compile("gemm");
+
+    for family in ["cast", "reduce", "scan", "softmax"] {
+        Build::new()
+            .file(format!("kernels/{family}.hip"))
+            .headers(Headers::Bundled)
+            .optional_targets("compute_75")
+            .committed("kernels/generated")
+            .compile(family);
+    }
 }

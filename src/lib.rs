@@ -1,7 +1,8 @@
 //! Matrix multiplication for every AMD GPU, and for NVIDIA's, written on the public API of [`hip`] alone.
 //!
 //! [`Gemm`] computes `C = alpha * A * B + beta * C` in `f32`, [`f16`](hip::f16) or [`bf16`](hip::bf16). The kernels
-//! are compiled already, and use whichever matrix unit the GPU has.
+//! are compiled already, and use whichever matrix unit the GPU has. [`Reduce`], [`Scan`], [`Softmax`] and [`Cast`] work
+//! on plain arrays.
 //!
 //! ```
 //! use hip_kernels::{Gemm, Matrix};
@@ -19,16 +20,27 @@
 //! # Ok::<(), hip::Error>(())
 //! ```
 
+mod cast;
 mod element;
 mod gemm;
 #[cfg(doctest)]
 mod manual;
 mod matrix;
 mod modules;
+mod number;
+mod reduce;
+mod rows;
+mod scan;
+mod softmax;
 
+pub use cast::Cast;
 pub use element::Element;
 pub use gemm::Gemm;
 pub use matrix::{MAX_DIMENSION, Matrix};
+pub use number::Number;
+pub use reduce::Reduce;
+pub use scan::Scan;
+pub use softmax::{Logit, Softmax};
 
 /// GEMM's compiled kernels, for [`hip::Device::best_for`] and [`hip::Device::choose`].
 pub fn code() -> &'static hip::Code {

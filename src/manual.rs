@@ -6,6 +6,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    arrays: "docs/arrays.md",
     building_kernels: "docs/building-kernels.md",
     gemm: "docs/gemm.md",
     porting: "docs/porting.md",
