@@ -1,6 +1,7 @@
 // Softmax along rows, in f32. Rows of several pieces take two launches: `measure`, and then `softmax` with its results.
 #include "wave.h"
 
+constexpr u32 ROW_TILE = THREADS * ROW_DEPTH * PACK;
 constexpr f32 LOWEST = -3.402823466e38f, LOG2_E = 1.442695041f;
 
 INLINE f32 minus_infinity() { return bit_cast<f32>(0xff800000u); }
@@ -59,6 +60,8 @@ template <class T> INLINE void normalise(const T* input, T* output, Piece piece,
     piece.each_tile(input, T(0.0f), [&](u32 tile, Share<T> share) {
         UNROLL for (auto& pack : share.packs)
             UNROLL for (T& x : pack.at) x = T(exp_below(f32(x), mass.largest) * scale);
+        // In a ragged tile, idle threads read the first element, which work in place is about to change.
+        if (piece.length - tile < ROW_TILE) __syncthreads();
         share.store(output + piece.start + tile, piece.length - tile, threadIdx.x, blockDim.x);
     });
 }
@@ -86,7 +89,7 @@ template <class T> INLINE void short_row(const T* input, T* output, Piece piece)
     KERNEL softmax_##T(const T* input, const float2* masses, T* output, u64 rows, u64 columns, u32 span) {    \
         if (!input) input = output;                                                                           \
         each_piece(rows, columns, span, [&](Piece piece) {                                                    \
-            if (columns <= THREADS * ROW_DEPTH * PACK) short_row(input, output, piece);                       \
+            if (columns <= ROW_TILE) short_row(input, output, piece);                                         \
             else normalise(input, output, piece, masses ? gather(masses, piece) : measure(input, piece));     \
         });                                                                                                   \
     }
