@@ -81,11 +81,15 @@ unsafe fn blas(bench: &Bench) -> Result {
     let (stream, n, len) = (&bench.stream, bench.n, bench.n * bench.n);
     let (blas, raw) = (Blas::new(stream.device())?, hip_blas::installed(stream.device())?.path);
     let (raw, mut handle) = (Raw::of(&raw, c"cublasCreate_v2")?, null_mut());
+    let mut workspace = stream.zeros(32 << 20)?;
     let (order, count, square) = (n as c_int, len as c_int, Matrix::column_major((), n, n));
     // SAFETY: as the caller promises.
     unsafe {
         check(raw.cublasCreate_v2(&mut handle))?;
+        // The settings that hip-blas makes, since they change which kernels cuBLAS considers.
         check(raw.cublasSetStream_v2(handle, stream.as_raw()))?;
+        check(raw.cublasSetWorkspace_v2(handle, workspace.as_mut_ptr(), workspace.len()))?;
+        check(raw.cublasSetMathMode(handle, 16))?;
         bench.row(
             "gemm",
             [len, len],

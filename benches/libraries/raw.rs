@@ -17,6 +17,8 @@ hip::sys::function_table! {
     pub struct Raw;
     pub fn cublasCreate_v2(handle: &mut Handle) -> c_int;
     pub fn cublasSetStream_v2(handle: Handle, stream: hipStream_t) -> c_int;
+    pub fn cublasSetWorkspace_v2(handle: Handle, workspace: *mut u8, bytes: usize) -> c_int;
+    pub fn cublasSetMathMode(handle: Handle, mode: c_int) -> c_int;
     pub fn cublasSetPointerMode_v2(handle: Handle, mode: c_int) -> c_int;
     pub fn cublasSaxpy_v2(handle: Handle, n: c_int, a: &f32, x: *const f32, incx: c_int, y: *mut f32, incy: c_int) -> c_int;
     pub fn cublasSscal_v2(handle: Handle, n: c_int, a: &f32, x: *mut f32, incx: c_int) -> c_int;

@@ -81,3 +81,16 @@ elements! {
     Complex32: C32, Complex32, f32;
     Complex64: C64, Complex64, f64;
 }
+
+/// A scalar on the host, to be passed by address. C aligns a double-precision complex number to 16 bytes where Rust
+/// aligns it to 8, and cuBLAS loads it with an instruction that faults on less.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+pub(crate) struct Aligned<S>(pub S);
+
+impl<S> Aligned<S> {
+    #[inline]
+    pub(crate) fn as_ptr<C>(&self) -> *const C {
+        std::ptr::from_ref(self).cast()
+    }
+}

@@ -2,7 +2,9 @@
 
 use library_tests::headers::Declarations;
 
+use crate::Complex64;
 use crate::amd::ROCBLAS;
+use crate::element::Aligned;
 use crate::generated::*;
 use crate::nvidia::*;
 
@@ -42,5 +44,6 @@ fn declarations_agree_with_two_releases_of_cublas() {
             CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
         ])
         .constants([("sizeof(cuComplex)", 8), ("sizeof(cuDoubleComplex)", 16)])
+        .constants([("alignof(cuDoubleComplex)", align_of::<Aligned<Complex64>>() as i64)])
         .check_nvidia();
 }

@@ -1,14 +1,12 @@
 //! GEMM and GEMV.
 
 use std::ffi::{c_int, c_void};
-use std::ptr::from_ref;
 
-use hip::bytemuck::Zeroable;
 use hip::{ErrorKind, Queue, Result, ViewMut};
 use hip_kernels::Matrix;
 use hip_vendor::invalid;
 
-use crate::element::{Kind, kind};
+use crate::element::{Aligned, Kind, kind};
 use crate::generated::{rocblas_gemm_algo, rocblas_operation};
 use crate::handle::{Handle, Needs, Session, routine};
 use crate::nvidia::{CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT};
@@ -91,7 +89,7 @@ impl Blas {
         let (rows, columns) = if a.matrix.is_row_major() { (n, m) } else { (m, n) };
         let mut scope = queue.scope();
         let (a, x, y) = (scope.read(a.matrix.into_memory())?, scope.read(x.memory)?, scope.write(y.memory)?);
-        let (alpha, beta) = (from_ref(&alpha), from_ref(&beta));
+        let (alpha, beta) = (Aligned(alpha), Aligned(beta));
         // SAFETY: all three are declared, and hold these shapes of the routine's type.
         handle.run(queue, scope, Needs::default(), |blas| unsafe {
             routine!(
@@ -101,12 +99,12 @@ impl Blas {
                     blas.spell(operation),
                     rows,
                     columns,
-                    alpha.cast(),
+                    alpha.as_ptr(),
                     a.cast(),
                     stride,
                     x.cast(),
                     x_step,
-                    beta.cast(),
+                    beta.as_ptr(),
                     y.cast(),
                     y_step,
                 )
@@ -163,7 +161,9 @@ struct Batch<T> {
 impl<T> Batch<T> {
     fn new(name: &str, layout: Matrix<()>, first: *const T, results: usize) -> Result<Self> {
         let serves = results / layout.batch_count();
-        let stride = if layout.batch_count() > 1 { layout.batch_stride() } else { 0 };
+        // An empty matrix's stride was not checked against its memory.
+        let has_stride = layout.batch_count() > 1 && layout.rows() > 0 && layout.columns() > 0;
+        let stride = if has_stride { layout.batch_stride() } else { 0 };
         Ok(Self { first, leading_dimension: leading_dimension(name, &layout)?, stride, serves })
     }
 
@@ -178,13 +178,6 @@ impl<T> Batch<T> {
 
 fn enqueue<T: Element, C: Element>(handle: &Handle, queue: &Queue, product: Product<'_, T, C>) -> Result<()> {
     let Product { alpha, a, b, beta, c } = product;
-    if a.matrix.columns() == 0 {
-        // cuBLAS crashes on some empty sums, so each becomes a sum of one zero.
-        let zeros = queue.zeros::<T>(c.rows().max(c.columns()))?;
-        let a = Input::new("A", Matrix::column_major(&zeros, c.rows(), 1))?;
-        let b = Input::new("B", Matrix::column_major(&zeros, 1, c.columns()))?;
-        return enqueue(handle, queue, Product { alpha: Zeroable::zeroed(), a, b, beta, c });
-    }
     // BLAS writes columns, so for a row-major C it computes the transpose: that of B times that of A.
     let (a, b, c) = if c.is_row_major() { (b.transposed(), a.transposed(), c.transposed()) } else { (a, b, c) };
     let ((m, n), (_, k), results) = (shape(&c), shape(&a.matrix), c.batch_count());
@@ -201,7 +194,7 @@ fn enqueue<T: Element, C: Element>(handle: &Handle, queue: &Queue, product: Prod
         (0..results).step_by(run).try_for_each(|index| {
             let matrices = [a_batch.at_result(index), b_batch.at_result(index), c_batch.at_result(index)];
             // SAFETY: all three are declared, and hold batches of these shapes.
-            unsafe { blas.gemm::<T, C>(operations, [m, n, k], [&alpha, &beta], matrices, run as c_int) }
+            unsafe { blas.gemm::<T, C>(operations, [m, n, k], [alpha, beta].map(Aligned), matrices, run as c_int) }
         })
     })
 }
@@ -218,12 +211,12 @@ impl Session {
         &self,
         operations: [rocblas_operation; 2],
         [m, n, k]: [c_int; 3],
-        scalars: [&T::Scalar; 2],
+        scalars: [Aligned<T::Scalar>; 2],
         [a, b, c]: [Strip; 3],
         count: c_int,
     ) -> Result<()> {
         let [a_operation, b_operation] = operations.map(|operation| self.spell(operation));
-        let [alpha, beta] = scalars.map(|scalar| from_ref(scalar).cast::<c_void>());
+        let [alpha, beta] = scalars.each_ref().map(Aligned::as_ptr::<c_void>);
         let [lda, ldb, ldc] = [a, b, c].map(|matrix| matrix.leading_dimension);
         let (input, output, sums) = (self.datatype::<T>(), self.datatype::<C>(), self.datatype::<T::Scalar>());
         let cublas_sums = if kind::<T::Real>() == Kind::F64 { CUBLAS_COMPUTE_64F } else { CUBLAS_COMPUTE_32F };

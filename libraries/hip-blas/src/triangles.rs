@@ -1,12 +1,12 @@
 //! TRSM and SYRK, the routines on one triangle of a matrix.
 
 use std::ffi::c_int;
-use std::ptr::from_ref;
 
 use hip::{Buffer, Queue, Result, View, ViewMut};
 use hip_kernels::Matrix;
 use hip_vendor::{call, invalid};
 
+use crate::element::Aligned;
 use crate::generated::{rocblas_diagonal, rocblas_fill, rocblas_operation, rocblas_side, rocblas_status};
 use crate::handle::{Handle, Needs, Session, WORKSPACE_BYTES, routine};
 use crate::operand::{Input, leading_dimension, output, refuse_batch, shape};
@@ -105,7 +105,7 @@ impl Blas {
                 false => rocblas_diagonal::rocblas_diagonal_non_unit,
             },
             shape: shape(&b),
-            alpha,
+            alpha: Aligned(alpha),
             strides: (leading_dimension("A", &a.matrix)?, leading_dimension("B", &b)?),
         };
         let mut scope = queue.scope();
@@ -142,28 +142,13 @@ impl Blas {
         if (c_rows, c_columns) != (n, n) {
             return Err(invalid(format_args!("A is {n} x {k}, so C must be {n} x {n}, not {c_rows} x {c_columns}")));
         }
-        let handle = self.vendor("syrk")?;
-        if n == 0 {
-            return Ok(());
-        } else if k == 0 {
-            // As in GEMM, the library is not trusted with an empty sum.
-            let zeros = queue.zeros(a.matrix.rows())?;
-            return self.syrk(
-                queue,
-                triangle,
-                T::zeroed(),
-                Matrix::column_major(zeros.view(), zeros.len(), 1),
-                beta,
-                c,
-            );
-        }
         let (fill, operation) = (triangle.fill(c.is_row_major()), a.operation()?);
         let (lda, ldc) = (leading_dimension("A", &a.matrix)?, leading_dimension("C", &c)?);
         let mut scope = queue.scope();
         let (a, c) = (scope.read(a.matrix.into_memory())?, scope.write(c.into_memory())?);
-        let (alpha, beta) = (from_ref(&alpha), from_ref(&beta));
+        let (alpha, beta) = (Aligned(alpha), Aligned(beta));
         // SAFETY: both matrices are declared, and hold these shapes of the routine's type.
-        handle.run(queue, scope, Needs::default(), |blas| unsafe {
+        self.vendor("syrk")?.run(queue, scope, Needs::default(), |blas| unsafe {
             routine!(
                 blas,
                 T,
@@ -172,10 +157,10 @@ impl Blas {
                     blas.spell(operation),
                     n,
                     k,
-                    alpha.cast(),
+                    alpha.as_ptr(),
                     a.cast(),
                     lda,
-                    beta.cast(),
+                    beta.as_ptr(),
                     c.cast(),
                     ldc,
                 )
@@ -191,7 +176,7 @@ struct Equation<T> {
     operation: rocblas_operation,
     diagonal: rocblas_diagonal,
     shape: (c_int, c_int),
-    alpha: T,
+    alpha: Aligned<T>,
     strides: (c_int, c_int),
 }
 
@@ -212,7 +197,7 @@ impl<T: Element> Equation<T> {
                     blas.spell(diagonal),
                     m,
                     n,
-                    from_ref(alpha).cast(),
+                    alpha.as_ptr(),
                     a.cast(),
                     lda,
                     b.cast(),

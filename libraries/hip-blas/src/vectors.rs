@@ -1,13 +1,12 @@
 //! Level 1: routines on vectors.
 
 use std::ffi::c_int;
-use std::ptr::from_ref;
 
 use hip::bytemuck::Zeroable;
 use hip::{Queue, Result, ViewMut};
 use hip_vendor::{check_aligned, invalid};
 
-use crate::element::{Kind, kind};
+use crate::element::{Aligned, Kind, kind};
 use crate::handle::{Needs, routine};
 use crate::{Blas, Element, Vector, VectorMut};
 
@@ -34,7 +33,8 @@ impl Blas {
         let (x, y) = (scope.read(x.memory)?.cast(), scope.write(y.memory)?.cast());
         self.vendor("axpy")?.run(queue, scope, Needs::default(), |blas| {
             let (element, scalar) = (blas.datatype::<T>(), blas.datatype::<T::Scalar>());
-            let alpha = from_ref(&alpha).cast();
+            let aligned = Aligned(alpha);
+            let alpha = aligned.as_ptr();
             // SAFETY: both vectors are declared, and hold `len` elements of that type at those steps.
             unsafe {
                 routine!(blas, rocblas_axpy_ex(len, alpha, scalar, x, element, x_step, y, element, y_step, scalar))
@@ -51,7 +51,7 @@ impl Blas {
         self.vendor("scal")?.run(queue, scope, Needs::default(), |blas| {
             let (element, scalar) = (blas.datatype::<T>(), blas.datatype::<T::Scalar>());
             // SAFETY: the vector is declared, and holds `len` elements of that type at that step.
-            unsafe { routine!(blas, rocblas_scal_ex(len, from_ref(&alpha).cast(), scalar, x, element, step, scalar)) }
+            unsafe { routine!(blas, rocblas_scal_ex(len, Aligned(alpha).as_ptr(), scalar, x, element, step, scalar)) }
         })
     }
 

@@ -10,7 +10,6 @@ where
     T: Sample + Element<Scalar: Sample>,
     C: Sample + Output<T>,
 {
-    println!("{} {a:?} {b:?} {c:?}", std::any::type_name::<(T, C)>());
     let stream = gpu.stream().unwrap();
     let (host_a, host_b, host_c) = (random::<T>(room(&a), 1), random::<T>(room(&b), 2), random::<C>(room(&c), 3));
     let ((alpha, wide_alpha), (beta, wide_beta)) = (scalar(ALPHA), scalar(BETA));
