@@ -46,7 +46,7 @@ impl Build {
         Self::default()
     }
 
-    /// Adds a source file: CUDA if its name ends in `.cu`, and HIP otherwise.
+    /// Adds a source file: CUDA if its name ends in `.cu`, unless it includes HIP's headers and none of CUDA's.
     ///
     /// [`compile`](Self::compile) joins all files into one translation unit, as if each included the one before, in the
     /// language of the first. [`compile_each`](Self::compile_each) keeps them apart.
@@ -207,8 +207,8 @@ impl Build {
 
     /// The language of the source for `target`, or `None` if it has no source.
     pub(crate) fn language_for(&self, target: Target) -> Result<Option<Language>> {
-        let of_files = self.options_for(target)?.files.first().map(|file| Language::of(file));
-        Ok(if self.rust_crate.is_some() { Some(Language::Rust) } else { of_files })
+        let has_files = !self.options_for(target)?.files.is_empty();
+        Ok(if self.rust_crate.is_some() { Some(Language::Rust) } else { has_files.then_some(Language::Cpp) })
     }
 
     pub(crate) fn options_for(&self, target: Target) -> Result<Options> {

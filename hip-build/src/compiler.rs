@@ -9,7 +9,6 @@ use hip_object::Target;
 
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::language::Language;
 use crate::places::Places;
 use crate::{Headers, Options};
 
@@ -38,8 +37,6 @@ pub(crate) struct Job<'a> {
     pub host: &'a Host,
     pub places: &'a Places,
     pub target: Target,
-    #[allow(dead_code)]
-    pub language: Language,
     /// Its paths are relative to the package where they can be.
     pub options: Options,
     pub headers: Headers,

@@ -148,8 +148,14 @@ impl Error {
     /// Whether the fault lies with this machine's tools, and not with the source or the settings.
     pub(crate) fn is_about_tools(&self) -> bool {
         use Error::*;
-        matches!(self, NoCompiler { .. } | BadCompiler { .. } | UnsupportedTarget { .. } | NothingBuilt(_))
-            || matches!(self, NoRustComponent { .. })
+        matches!(
+            self,
+            NoCompiler { .. }
+                | BadCompiler { .. }
+                | UnsupportedTarget { .. }
+                | NothingBuilt(_)
+                | NoRustComponent { .. }
+        )
     }
 }
 

@@ -1,4 +1,4 @@
-//! Compiles HIP kernels from a build script, for every AMD GPU, and generates their Rust signatures.
+//! Compiles HIP, CUDA or Rust kernels from a build script, for every AMD GPU, and generates their Rust signatures.
 //!
 //! In `build.rs`:
 //!
@@ -28,7 +28,7 @@
 //! | `HIPCXX` | the hipcc, amdclang++ or clang to use |
 //! | `ROCM_PATH`, `HIP_PATH`, `HIP_CLANG_PATH`, `CONDA_PREFIX` | where to look for one, ahead of `PATH` |
 //! | `HIP_DEVICE_LIB_PATH` | the folder of `ocml.bc`, or the prefix that it was installed in |
-//! | `CUDACXX` | the nvcc or NVRTC library to use |
+//! | `CUDACXX`, or else `HIP_NVRTC_PATH` | the nvcc or NVRTC to use |
 //! | `CUDA_PATH`, `CUDA_HOME` | where to look for one |
 //! | `HIP_RUST_SRC` | for [Rust kernels](Build::rust), Rust's source, if it is not in the toolchain |
 //! | `HIP_RUST_CACHE` | where `core` is kept for them, in place of `hip-rust-kernels` in Cargo's home |

@@ -8,15 +8,11 @@ use hip_object::Target;
 use crate::amd;
 use crate::host::{Host, run};
 
+/// The real chips, for which `hip` chooses code whatever `HSA_OVERRIDE_GFX_VERSION` says.
 pub(crate) fn targets(host: &Host) -> BTreeSet<Target> {
     let mut amd = from_kernel_driver(host);
     if amd.is_empty() {
         amd = from_clang_tool(host);
-    }
-    // The runtime will then ask for this target on every GPU.
-    let forced = host.setting("HSA_OVERRIDE_GFX_VERSION").filter(|_| !host.windows && !amd.is_empty());
-    if let Some(target) = forced.and_then(|version| version.text().parse().ok()) {
-        amd = vec![target];
     }
     amd.into_iter().chain(from_nvidia_tool(host)).collect()
 }
@@ -33,7 +29,9 @@ fn from_kernel_driver(host: &Host) -> Vec<Target> {
 /// Windows and WSL have no such driver.
 fn from_clang_tool(host: &Host) -> Vec<Target> {
     let tool = amd::folders(host).iter().find_map(|folder| host.programs(folder, "amdgpu-arch").pop());
-    let listing = tool.and_then(|tool| run(&mut host.command(&tool, "amd")).ok()).unwrap_or_default();
+    let listing = tool
+        .and_then(|tool| run(host.command(&tool, "amd").env_remove("HSA_OVERRIDE_GFX_VERSION")).ok())
+        .unwrap_or_default();
     let names = listing.lines().filter(|line| line.starts_with("gfx"));
     names.filter_map(|name| Target::from_device(name).ok()).map(Target::without_features).collect()
 }
@@ -68,9 +66,7 @@ mod tests {
     }
 
     #[test]
-    fn native_follows_the_override_only_where_there_is_a_gpu() {
-        let forced = [("HSA_OVERRIDE_GFX_VERSION", "11.0.0")];
-        assert_eq!(native(&[0, 110003], &forced), "gfx1100");
-        assert_eq!(native(&[0], &forced), "");
+    fn native_is_the_real_chip_under_an_override() {
+        assert_eq!(native(&[0, 110003], &[("HSA_OVERRIDE_GFX_VERSION", "11.0.0")]), "gfx1103");
     }
 }

@@ -127,7 +127,7 @@ impl Plan {
     fn add_nvidia_defaults(&mut self, build: &Build) -> Result<()> {
         for language in Language::ALL {
             let (list, need) = match language {
-                Language::Hip | Language::Cuda => ("sm_80 sm_90 compute_75", Need::Bonus),
+                Language::Cpp => ("sm_80 sm_90 compute_75", Need::Bonus),
                 Language::Rust => ("compute_75", Need::Optional),
             };
             for target in targets(list, NAMED)? {

@@ -100,17 +100,8 @@ impl<'a> Runner<'a> {
         }
         let shared = self.scratch.path();
         let scratch = tempfile::tempdir_in(shared).map_err(Error::io(shared))?;
-        let job = Job {
-            host,
-            places,
-            target,
-            language: self.language(settings)?,
-            options,
-            headers: build.headers,
-            shared,
-            scratch: scratch.path(),
-            debug_info,
-        };
+        let job =
+            Job { host, places, target, options, headers: build.headers, shared, scratch: scratch.path(), debug_info };
         let output = self.compiler(settings)?.compile(&job)?;
         if debug_info != DebugInfo::Types {
             self.compiled_now.lock().unwrap_or_else(PoisonError::into_inner).insert(target);

@@ -154,7 +154,7 @@ impl<'a> Session<'a> {
 
     /// Also starts on what [`signatures`](Self::signatures) will need, so that one target keeps two cores busy.
     pub fn compile_and_describe(&self) -> Result<Compiled> {
-        let is_cpp = |&target: &Target| matches!(self.runner.language(target), Ok(Language::Hip | Language::Cuda));
+        let is_cpp = |&target: &Target| matches!(self.runner.language(target), Ok(Language::Cpp));
         let first = self.jobs.first().map(|&(target, _)| target).filter(is_cpp);
         self.compile_beside(
             first.filter(|_| self.runner.cache.is_some()).map(|target| Run::of(target, DebugInfo::Types)),

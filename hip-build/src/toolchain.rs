@@ -22,8 +22,8 @@ pub(crate) enum Toolchain {
 impl Toolchain {
     pub fn choose(target: Target, language: Language) -> Self {
         match language {
-            Language::Hip | Language::Cuda if target.is_nvidia() => Self::Nvidia,
-            Language::Hip | Language::Cuda => Self::Clang,
+            Language::Cpp if target.is_nvidia() => Self::Nvidia,
+            Language::Cpp => Self::Clang,
             Language::Rust => Self::Rust,
         }
     }
