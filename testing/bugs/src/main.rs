@@ -2,6 +2,8 @@
 //!
 //! `compile` and `launch` take the same kernels to a real GPU, to compare with another tool there.
 
+#[cfg(test)]
+mod reports;
 mod suite;
 
 use std::fs;
@@ -42,7 +44,7 @@ fn main() -> Outcome {
             Ok(())
         }
         Some(("compile", matches)) => FILES.iter().try_for_each(|(file, _)| {
-            let bytes = suite::compile(file, &word(matches, "target"), "3", matches.get_flag("fixed"))?;
+            let bytes = suite::compile(file, &word(matches, "target"), &[fixing(matches.get_flag("fixed"))])?;
             Ok(fs::write(object(matches, file), bytes)?)
         }),
         Some((_, matches)) => {
@@ -58,6 +60,10 @@ fn main() -> Outcome {
             Ok((tally.failures == 0).then_some(()).ok_or("some kernels were misjudged")?)
         }
     }
+}
+
+fn fixing(is_fixed: bool) -> &'static str {
+    if is_fixed { "-DFIXED" } else { "-UFIXED" }
 }
 
 #[derive(Debug, Default)]
@@ -77,7 +83,7 @@ fn check(devices: &[&str], levels: &[&str], filter: &str) -> Outcome<Tally> {
             if cases.is_empty() {
                 continue;
             }
-            let code = Code::from_bytes(suite::compile(file.0, device, level, is_fixed)?)?;
+            let code = Code::from_bytes(suite::compile(file.0, device, &[&format!("-O{level}"), fixing(is_fixed)])?)?;
             for case in &cases {
                 let Some(finding) = simulate(case, device, &code)? else { continue };
                 match finding {

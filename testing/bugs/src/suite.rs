@@ -54,13 +54,14 @@ pub fn cases((file, text): (&'static str, &'static str)) -> Vec<Case> {
     cases
 }
 
-/// `level` is what follows `-O`.
-pub fn compile(file: &str, target: &str, level: &str, is_fixed: bool) -> Outcome<Vec<u8>> {
+pub fn compile(file: &str, target: &str, flags: &[&str]) -> Outcome<Vec<u8>> {
     let mut build = Build::new();
     build.file(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels").join(file)).targets(target);
-    build.flag(format!("-O{level}")).flag("-gline-tables-only").flag("-fno-discard-value-names");
-    if is_fixed {
-        build.define("FIXED", 1);
+    for flag in ["-gline-tables-only", "-fno-discard-value-names"].iter().chain(flags) {
+        build.flag(flag);
+    }
+    if let Some(tools) = std::env::var_os("HIP_TEST_TOOLS") {
+        build.device_libraries(Path::new(&tools).join("device-libs/lib/amdgcn/bitcode"));
     }
     Ok(build.objects()?.pop().ok_or("nothing was compiled")?.bytes().to_vec())
 }

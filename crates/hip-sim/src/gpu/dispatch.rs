@@ -38,7 +38,7 @@ pub struct Dispatch<'a> {
     /// while no workgroup ended and no new global memory was touched. Slow instructions count for more than one.
     pub instruction_limit: u64,
     /// Whether reads past the end of shared memory give 0 and writes there do nothing, as on the hardware, instead of
-    /// faulting. At first, only for rocBLAS's assembly kernels, which turn lanes off that way.
+    /// faulting. At first, only for the kernels of rocBLAS and rocFFT, whose idle lanes do that.
     pub allows_stray_shared: bool,
     /// What to look for. At first, nothing.
     pub checks: Checks,
@@ -68,7 +68,7 @@ impl<'a> Dispatch<'a> {
             private_segment_size: 0,
             cooperative: false,
             instruction_limit: Self::DEFAULT_INSTRUCTION_LIMIT,
-            allows_stray_shared: kernel_name.starts_with("Cijk_"),
+            allows_stray_shared: ["Cijk_", "fft_rtc_"].iter().any(|prefix| kernel_name.starts_with(prefix)),
             checks: Checks::default(),
             stops_at_findings: true,
             counts: false,

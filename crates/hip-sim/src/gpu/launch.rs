@@ -42,6 +42,9 @@ pub struct Workgroup {
 /// The ids of the `index`th item in a box of this size.
 fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
     let [x, y] = [x, y].map(u64::from);
+    if index < x {
+        return [index as u32, 0, 0];
+    }
     [index % x, index / x % y, index / (x * y)].map(|id| id as u32)
 }
 

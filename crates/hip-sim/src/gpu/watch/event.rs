@@ -65,6 +65,8 @@ pub struct Touch<'a> {
     pub space: Space,
     pub known: Option<&'a Known>,
     pub lanes: u64,
+    /// The lanes, less most of those that read what a lane before them among the same 32 does.
+    pub distinct: u64,
     pub addresses: &'a [u64; 64],
     /// The bytes for each lane.
     pub size: u64,
@@ -75,6 +77,12 @@ impl Touch<'_> {
     #[inline]
     pub fn each(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
         lanes_of(self.lanes).map(|lane| (lane, self.addresses[lane]))
+    }
+
+    /// The same, for checks that need not see a broadcast more than once.
+    #[inline]
+    pub fn each_distinct(&self) -> impl Iterator<Item = (usize, u64)> + '_ {
+        lanes_of(self.distinct).map(|lane| (lane, self.addresses[lane]))
     }
 
     pub fn global_address(&self, address: u64) -> Option<u64> {

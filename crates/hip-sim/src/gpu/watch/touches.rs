@@ -16,6 +16,7 @@ struct Entry {
     space: Space,
     known: Option<Rc<Known>>,
     lanes: u64,
+    distinct: u64,
     size: u64,
 }
 
@@ -48,6 +49,7 @@ impl Touches {
             space: entry.space,
             known: entry.known.as_deref(),
             lanes: entry.lanes,
+            distinct: entry.distinct,
             addresses: &self.resolved[entry.resolved].addresses,
             size: entry.size,
         })
@@ -63,14 +65,10 @@ impl Touches {
                 resolved.clip_shared(size, launch.descriptor.shared_bytes);
             }
             let (addresses, register) = (&resolved.addresses, part.row);
-            let entry = |space, known, lanes, size| Entry {
-                memory: number,
-                register,
-                resolved: index,
-                space,
-                known,
-                lanes,
-                size,
+            let entry = |space, known, lanes, size| {
+                let may_broadcast = space == Space::Shared && memory.access == Access::Read;
+                let distinct = if may_broadcast { distinct(lanes, addresses) } else { lanes };
+                Entry { memory: number, register, resolved: index, space, known, lanes, distinct, size }
             };
 
             let limits = [launch.descriptor.shared_bytes, launch.descriptor.scratch_bytes.next_multiple_of(4)];
@@ -95,6 +93,16 @@ impl Touches {
         }
         Some(())
     }
+}
+
+/// A collision in the table only lets a repeat through.
+fn distinct(lanes: u64, addresses: &[u64; 64]) -> u64 {
+    let mut latest = [u32::MAX; 64];
+    lanes_of(lanes).fold(0, |distinct, lane| {
+        let key = (addresses[lane] as u32) << 1 | (lane / 32) as u32;
+        let slot = &mut latest[(key.wrapping_mul(0x9e37_79b9) >> 26) as usize];
+        distinct | u64::from(std::mem::replace(slot, key) != key) << lane
+    })
 }
 
 fn allocation(all: &mut Vec<Rc<Known>>, launch: &Launch<'_>, address: u64) -> Option<Rc<Known>> {

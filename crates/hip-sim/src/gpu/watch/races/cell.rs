@@ -59,14 +59,8 @@ pub struct Cell {
 }
 
 impl Cell {
-    /// Whether lanes in step with this one have just made the same read.
-    #[inline]
-    pub fn has_read(&self, new: &Record) -> bool {
-        self.records[1..].iter().any(|old| old.is_part_of(new) && new.bytes & !old.bytes == 0)
-    }
-
     /// The accesses of `new`'s workgroup before `horizon` are ordered before it.
-    #[inline]
+    #[inline(always)]
     pub fn add_read(&mut self, new: Record, horizon: u32) {
         let [_, first, second] = &mut self.records;
         let is_ours = |old: &Record| old.group == new.group;

@@ -22,7 +22,7 @@ pub struct Judge<'a, 'b> {
 
 impl Judge<'_, '_> {
     /// Holds a new access against those remembered. Writes of the `same_value` do not race with each other.
-    #[inline]
+    #[inline(always)]
     pub fn compare(&mut self, cell: &mut Cell, new: &Record, address: u64, same_value: bool) {
         for index in 0..cell.records.len() {
             let old = &cell.records[index];

@@ -22,7 +22,7 @@ use crate::gpu::Access;
 use crate::gpu::bind::{AtomicKind, Data, Role, Space};
 use crate::gpu::launch::Launch;
 
-const PAGE_WORDS: u64 = 256;
+const PAGE_BYTES: u64 = 512;
 const RECENT_PAGES: usize = 256;
 
 type Page = Arc<Mutex<Vec<Cell>>>;
@@ -112,12 +112,16 @@ impl<'a> Races<'a> {
         if kind == Kind::Read && memory.is_coherent && is_global {
             cells.each(event, touch, kind, |cell, _, _| judge.acquire(cell));
         } else if kind == Kind::Read {
-            cells.each(event, touch, kind, |cell, new, address| {
-                if !cell.has_read(&new) {
+            cells.each(
+                event,
+                touch,
+                kind,
+                #[inline(always)]
+                |cell, new, address| {
                     judge.compare(cell, &new, address, false);
                     cell.add_read(new, horizon);
-                }
-            });
+                },
+            );
         } else if kind.is_atomic() {
             // No lane must acquire what a lane before it has just released.
             let returns = !event.effects.late.is_empty();
@@ -184,31 +188,31 @@ impl Cells<'_> {
         mut visit: impl FnMut(&mut Cell, Record, u64),
     ) {
         let offset = event.effects.pc.wrapping_sub(event.launch.descriptor.entry) as i32;
-        let record = |lane: usize, word: u64| {
-            let (start, end) = (touch.addresses[lane], touch.addresses[lane] + touch.size);
-            let bytes = 15 << start.saturating_sub(4 * word) & 15 >> (4 * word + 4).saturating_sub(end);
-            Record {
-                group: event.group as u32,
-                time: event.time,
-                offset,
-                thread: event.thread(lane) as u16,
-                bytes,
-                kind,
+        let whole = Record { group: event.group as u32, time: event.time, offset, thread: 0, bytes: 15, kind };
+        let (first_thread, size) = (event.thread(0), touch.size);
+        // `cells` are those from the word `first` on.
+        let mut visit_lane = #[inline(always)]
+        |cells: &mut [Cell], first: u64, lane: usize, address: u64| {
+            let record = Record { thread: (first_thread + lane) as u16, ..whole };
+            let words = (address / 4).max(first)..(address + size).div_ceil(4).min(first + cells.len() as u64);
+            let is_whole = (address | size).is_multiple_of(4);
+            for (cell, word) in cells[(words.start - first) as usize..].iter_mut().zip(words) {
+                let part =
+                    || 15 << address.saturating_sub(4 * word) & 15 >> (4 * word + 4).saturating_sub(address + size);
+                visit(cell, Record { bytes: if is_whole { 15 } else { part() }, ..record }, 4 * word);
             }
         };
-        let words = |address: u64| address / 4..(address + touch.size).div_ceil(4);
         if touch.space == Space::Shared {
-            for (lane, address) in touch.each() {
-                words(address).for_each(|word| visit(&mut self.shared[word as usize], record(lane, word), 4 * word));
-            }
-            return;
+            return touch.each_distinct().for_each(|(lane, address)| visit_lane(self.shared, 0, lane, address));
         }
-        let mut all = touch.each().flat_map(|(lane, address)| words(address).map(move |word| (lane, word))).peekable();
-        while let Some(&(_, first)) = all.peek() {
-            let number = first / PAGE_WORDS;
+        let pages = |(lane, at): (usize, u64)| {
+            (at / PAGE_BYTES..(at + size).div_ceil(PAGE_BYTES)).map(move |page| (page, lane, at))
+        };
+        let mut all = touch.each().flat_map(pages).peekable();
+        while let Some(&(number, ..)) = all.peek() {
             let mut page = self.page(number).lock().unwrap_or_else(PoisonError::into_inner);
-            while let Some((lane, word)) = all.next_if(|(_, word)| word / PAGE_WORDS == number) {
-                visit(&mut page[(word % PAGE_WORDS) as usize], record(lane, word), 4 * word);
+            while let Some((_, lane, address)) = all.next_if(|&(page, ..)| page == number) {
+                visit_lane(&mut page, number * PAGE_BYTES / 4, lane, address);
             }
         }
     }
@@ -219,7 +223,7 @@ impl Cells<'_> {
         slot.take_if(|(held, _)| *held != number);
         let look_up = || {
             let mut pages = self.history.pages.lock().unwrap_or_else(PoisonError::into_inner);
-            let fresh = || Arc::new(Mutex::new(vec![Cell::default(); PAGE_WORDS as usize]));
+            let fresh = || Arc::new(Mutex::new(vec![Cell::default(); PAGE_BYTES as usize / 4]));
             (number, pages.entry(number).or_insert_with(fresh).clone())
         };
         &slot.get_or_insert_with(look_up).1

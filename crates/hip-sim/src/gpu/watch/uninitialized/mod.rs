@@ -123,7 +123,7 @@ impl Uninitialized {
             (Space::Global, Some((written, start))) => {
                 touch.each().all(|(_, address)| written.missing(address - start, touch.size) == 0)
             }
-            _ => touch.each().all(|(lane, address)| are_proper(self.bytes(event, touch, lane, address))),
+            _ => touch.each_distinct().all(|(lane, address)| are_proper(self.bytes(event, touch, lane, address))),
         };
         if is_proper {
             return;
@@ -169,6 +169,11 @@ impl Uninitialized {
             _ => (0, false),
         };
         let origin = if has_garbage { twins.origin(registers.clone()) } else { 0 };
+        if !has_garbage && touch.space != Space::Global {
+            return touch
+                .each()
+                .for_each(|(lane, address)| self.bytes(event, touch, lane, address).fill(Byte::default()));
+        }
         for (lane, address) in touch.each() {
             let mut bytes = [Byte::default(); 16];
             for (word, register) in registers.clone().enumerate().filter(|_| has_garbage) {
