@@ -1,5 +1,5 @@
 // Each kernel has one bug, and is right when FIXED is defined. A comment `<- NAME` marks the line at which the
-// simulator must report it, with the name of the check or the fault. Kernels with no such comment are right either way.
+// simulator must report it, with the name of the check or the fault.
 #pragma once
 #include <hip/hip_runtime.h>
 

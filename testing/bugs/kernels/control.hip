@@ -43,7 +43,7 @@ KERNEL(stride_of_zero, 1, 64) {
 }
 
 KERNEL(trap, 1, 64) {
-    if (x[T] > BUG(50, 500)) __builtin_trap(); // <- trap
+    if (x[T] > BUG(50, 500)) __trap(); // <- trap
     out[T] = x[T];
 }
 

@@ -4,6 +4,7 @@
 KERNEL(counted, 2, 64) {
     __shared__ float s[64 * 32];
     float adjacent = x[I + 128];
+    __syncthreads();
     float strided = x[T * 16];
     s[T * 32] = adjacent + strided;
     __syncthreads();

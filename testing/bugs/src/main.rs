@@ -22,7 +22,7 @@ fn command() -> Command {
     let folder = Arg::new("folder").value_name("DIR").required(true);
     let fixed = Arg::new("fixed").long("fixed").action(ArgAction::SetTrue).help("With the bugs fixed");
     let compile = Command::new("compile").about("Write the code objects for one target to a folder");
-    let launch = Command::new("launch").about("Run one kernel from such a folder on the first GPU");
+    let launch = Command::new("launch").about("Run kernels from such a folder on the first GPU");
     Command::new("bugs")
         .about("Check that the simulator reports each seeded bug at its line, and nothing once it is fixed")
         .arg(Arg::new("filter").value_name("FILTER").help("Only the files whose names hold this"))
@@ -30,14 +30,14 @@ fn command() -> Command {
         .arg(list("levels").default_value("3").help("Optimisation levels"))
         .subcommand(Command::new("list").about("Print each kernel's file, its name and what is wrong with it"))
         .subcommand(compile.arg(folder.clone()).arg(Arg::new("target").required(true)).arg(fixed))
-        .subcommand(launch.arg(folder).arg(Arg::new("kernel").required(true)))
+        .subcommand(launch.arg(folder).arg(Arg::new("kernel").required(true).num_args(1..)))
 }
 
 fn main() -> Outcome {
     let matches = command().get_matches();
     let word = |matches: &ArgMatches, name| matches.get_one::<String>(name).cloned().unwrap_or_default();
     let object = |matches, file: &str| format!("{}/{file}.co", word(matches, "folder"));
-    let mut cases = FILES.into_iter().flat_map(suite::cases);
+    let cases = FILES.into_iter().flat_map(suite::cases);
     match matches.subcommand() {
         Some(("list", _)) => {
             cases.for_each(|case| println!("{} {} {}", case.file, case.name, case.bug.map_or("-", |bug| bug.names[0])));
@@ -48,9 +48,17 @@ fn main() -> Outcome {
             Ok(fs::write(object(matches, file), bytes)?)
         }),
         Some((_, matches)) => {
-            let case = cases.find(|case| case.name == word(matches, "kernel")).ok_or("there is no such kernel")?;
-            let ran = case.run(&Runtime::global()?.device(0)?, &Code::from_file(object(matches, case.file))?)?;
-            Ok(ran.then_some(()).ok_or("the kernel is not built for this GPU")?)
+            let (gpu, names) =
+                (Runtime::global()?.device(0)?, matches.get_many::<String>("kernel").into_iter().flatten());
+            // A rounded or reused block would hide bugs from the other tool.
+            gpu.set_cache_limit(0);
+            let cases = Vec::from_iter(cases);
+            for name in names {
+                let case = cases.iter().find(|case| case.name == name).ok_or(format!("there is no kernel {name}"))?;
+                let ran = case.run(&gpu, &Code::from_file(object(matches, case.file))?)?;
+                println!("{name} {}", if ran { "ran" } else { "is not built for this GPU" });
+            }
+            Ok(())
         }
         None => {
             let words =

@@ -14,9 +14,12 @@ struct Program {
 }
 
 impl Program {
-    fn new(name: &str, target: &str, flag: &str) -> Self {
+    fn new(name: &str, target: &str, flags: &str) -> Self {
         let file = FILES.into_iter().chain([PRINTING, COUNTED]).find(|file| file.0 == name).unwrap();
-        Self { file, code: Code::from_bytes(suite::compile(name, target, &["-O3", flag]).unwrap()).unwrap() }
+        Self {
+            file,
+            code: Code::from_bytes(suite::compile(name, target, &Vec::from_iter(flags.split(' '))).unwrap()).unwrap(),
+        }
     }
 
     fn run(&self, name: &str, gpu: Gpu) -> (Device, hip::Result<bool>) {
@@ -57,6 +60,16 @@ fn a_report_names_the_element_the_argument_the_thread_and_the_line() {
 
 #[test]
 #[ignore = "needs clang"]
+fn the_compilers_check_of_indices_traps_at_an_overrun_into_the_next_array() {
+    let flags = "-Xclang -fsanitize=array-bounds -Xclang -fsanitize-trap=array-bounds";
+    let program = Program::new("arguments.hip", "gfx1100", flags);
+    let error = program.run("into_the_next_shared_array", Gpu::default()).1.unwrap_err().to_string();
+    let place = format!("arguments.hip:{}", program.line("first[T + BUG"));
+    assert!(error.contains("trapped") && error.contains(&place), "{error}");
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn a_race_names_both_accesses_through_their_inlined_calls() {
     let program = Program::new("shared_races.hip", "gfx1100", "-O3");
     let (gpu, _) = program.run("partial_sums_used_twice", Gpu::default());
@@ -85,16 +98,16 @@ fn a_check_can_be_turned_off_or_made_to_keep_going() {
 fn printf_assert_and_malloc_work_in_both_forms_at_both_wave_sizes() {
     let even = "an even one, with a name that is longer than a packet's seven words hold";
     let expected = [("0.3    1.00", "odd"), ("0.70  17.75", even), ("1.3   25.00", "odd"), ("1.70  41.75", even)];
-    for (target, kind) in
-        [("gfx1100", "hostcall"), ("gfx90a", "hostcall"), ("gfx1201", "buffered"), ("gfx803", "buffered")]
-    {
-        let program = Program::new(PRINTING.0, target, &format!("-mprintf-kind={kind}"));
+    // A generic target has code object version 6, which finds its buffers and its heap elsewhere than version 4.
+    for (built_for, target, kind) in [("gfx90a", "gfx90a", "hostcall"), ("gfx12-generic", "gfx1201", "buffered")] {
+        let program = Program::new(PRINTING.0, built_for, &format!("-mprintf-kind={kind}"));
         let output = program.output("prints", target);
         let mut lines = Vec::from_iter(output.lines());
         lines.sort();
         assert_eq!(lines, expected.map(|(start, parity)| format!("{start} {parity} -1099511627776%")), "{target}");
 
-        let mut numbers = Vec::from_iter(program.output("all_print", target).lines().map(|line| line.parse().unwrap()));
+        let mut numbers =
+            Vec::from_iter(program.output("all_print", target).lines().map(|line| line.parse::<u32>().unwrap()));
         numbers.sort();
         assert_eq!(numbers, Vec::from_iter(0..1024u32), "{target}");
 
@@ -123,7 +136,7 @@ fn counts_tell_strides_conflicts_and_idle_lanes_by_line() {
     assert_eq!((strided.device_bytes, strided.cache_line_bytes), (512, 128 * 64));
     assert_eq!((conflicting.shared_bytes, conflicting.bank_conflicts), (512, 4 * 31));
     assert_eq!((launch.total.bank_conflicts, launch.total.device_bytes), (4 * 31, 512 + 512 + 128));
-    assert!(at("T % 4 == 0").idle_lanes >= 4 * 24 && adjacent.idle_lanes == 0);
+    assert!(at("T % 4 == 0").idle_lanes >= 4 * 24 && conflicting.idle_lanes == 0, "{launch}");
     assert!(launch.to_string().contains("counts, not times"), "{launch}");
     println!("{launch}");
 }

@@ -57,8 +57,13 @@ pub fn cases((file, text): (&'static str, &'static str)) -> Vec<Case> {
 pub fn compile(file: &str, target: &str, flags: &[&str]) -> Outcome<Vec<u8>> {
     let mut build = Build::new();
     build.file(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels").join(file)).targets(target);
-    for flag in ["-gline-tables-only", "-fno-discard-value-names"].iter().chain(flags) {
-        build.flag(flag);
+    let for_lines = if target.starts_with("gfx") {
+        &["-gline-tables-only", "-fno-discard-value-names"][..]
+    } else {
+        &["-lineinfo"]
+    };
+    for flag in for_lines.iter().chain(flags) {
+        build.flag(*flag);
     }
     if let Some(tools) = std::env::var_os("HIP_TEST_TOOLS") {
         build.device_libraries(Path::new(&tools).join("device-libs/lib/amdgcn/bitcode"));

@@ -37,7 +37,7 @@ pub struct Site {
     pub thread: [u32; 3],
     /// The instruction's source line, then those of the inlined calls that led to it. It is empty without line tables.
     pub lines: Vec<Line>,
-    /// The compiler gave the instruction no line, as when it merges several, so these are a neighbour's.
+    /// The lines may be a neighbour's: the compiler merged several instructions, or grouped loads under one line.
     pub is_approximate: bool,
     /// The instruction's distance in bytes from the kernel's first.
     pub offset: i64,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Access;
 use super::bind::{Binder, Class, Core, Effects, Step, Target};
-use super::decode::{Instruction, Opcodes, decode};
+use super::decode::{Fields, Instruction, Opcodes, decode};
 use super::fault::Trap;
 use super::global::Global;
 use super::wave::Wave;
@@ -81,6 +81,22 @@ impl Program {
         let instruction = self.fetch(pc, global).ok()?;
         let mut binder = Binder::new(self.target, &instruction, pc).with_effects(true);
         binder.bind().ok().and_then(|_| binder.take_effects())
+    }
+
+    /// Whether `pc` follows another instruction in a clause. Compilers record one source line for a whole clause.
+    pub fn continues_clause(&self, pc: u64, global: &mut Global<'_>) -> bool {
+        const LONGEST_CLAUSE_WORDS: u64 = 3 * 64;
+        let mut fetch = |pc: u64| self.fetch(pc, global).ok();
+        let mut earlier = (1..LONGEST_CLAUSE_WORDS).map(|words| pc.wrapping_sub(4 * words));
+        let clause = earlier.find_map(|at| match fetch(at)? {
+            Instruction { mnemonic: "s_clause", fields: Fields::Scalar(fields), .. } => {
+                Some((at, fields.immediate & 63))
+            }
+            _ => None,
+        });
+        let Some((start, more)) = clause else { return false };
+        let members = std::iter::successors(Some(start + 4), |&at| Some(at + 4 * fetch(at)?.words as u64));
+        members.skip(1).take(more.into()).any(|at| at == pc)
     }
 
     fn fetch(&self, pc: u64, global: &mut Global<'_>) -> Result<Instruction, Trap> {

@@ -37,7 +37,7 @@ pub fn finding(trap: Trap, launch: &Launch<'_>) -> Finding {
         block: launch.group_id(group),
         thread: launch.work_item(group, thread),
         lines: source.lines,
-        is_approximate: source.is_approximate,
+        is_approximate: source.is_approximate || program.continues_clause(pc, &mut global),
         offset: pc.wrapping_sub(launch.descriptor.entry) as i64,
         instruction: program.describe(pc, &mut global),
     };

@@ -3,7 +3,6 @@
 //! A thread runs one workgroup at a time, which is kindest to its caches. It takes on more only when the ones that it
 //! has seem to be waiting, since what they wait for may be the work of a group that has not started.
 
-use std::collections::HashMap;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -52,7 +51,15 @@ struct Queue<'a> {
     /// Goes up whenever a workgroup ends, or a thread finds that it has touched new memory.
     progress: AtomicU64,
     fault: OnceLock<Trap>,
-    results: Mutex<(Vec<Trap>, Vec<HashMap<u64, Counts>>)>,
+    results: Mutex<Results>,
+}
+
+/// What the threads have left as they ended.
+#[derive(Default)]
+struct Results {
+    found: Vec<Trap>,
+    /// By the address of each instruction, which may come more than once.
+    counts: Vec<(u64, Counts)>,
 }
 
 pub fn run(launch: &Launch<'_>) -> Outcome {
@@ -78,7 +85,7 @@ pub fn run(launch: &Launch<'_>) -> Outcome {
             }
         });
     });
-    let (mut found, counts) = queue.results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let Results { mut found, counts } = queue.results.into_inner().unwrap_or_else(PoisonError::into_inner);
     let mut fault = queue.fault.into_inner();
     if launch.dispatch.stops_at_findings {
         let earlier = mem::take(&mut found).into_iter().next();
@@ -88,7 +95,7 @@ pub fn run(launch: &Launch<'_>) -> Outcome {
     Outcome {
         fault: fault.map(|trap| report::finding(trap, launch)),
         findings: report::findings(found, launch),
-        counts: launch.dispatch.counts.then(|| report::counts(counts.into_iter().flatten(), launch)),
+        counts: launch.dispatch.counts.then(|| report::counts(counts.into_iter(), launch)),
     }
 }
 
@@ -129,9 +136,9 @@ impl Queue<'_> {
             self.fault.get_or_init(|| fault);
         }
         worker.core.global.report_footprint();
-        let (found, counts) = &mut *self.results.lock().unwrap_or_else(PoisonError::into_inner);
+        let Results { found, counts } = &mut *self.results.lock().unwrap_or_else(PoisonError::into_inner);
         found.extend(worker.found);
-        counts.extend(worker.watcher.map(Watcher::into_counts));
+        counts.extend(worker.watcher.into_iter().flat_map(Watcher::into_counts));
     }
 
     fn drain(&self, worker: &mut Worker<'_>, get_help: &mut dyn FnMut()) -> Result<(), Trap> {

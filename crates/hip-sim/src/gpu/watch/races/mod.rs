@@ -191,8 +191,7 @@ impl Cells<'_> {
         let whole = Record { group: event.group as u32, time: event.time, offset, thread: 0, bytes: 15, kind };
         let (first_thread, size) = (event.thread(0), touch.size);
         // `cells` are those from the word `first` on.
-        let mut visit_lane = #[inline(always)]
-        |cells: &mut [Cell], first: u64, lane: usize, address: u64| {
+        let mut visit_lane = |cells: &mut [Cell], first: u64, lane: usize, address: u64| {
             let record = Record { thread: (first_thread + lane) as u16, ..whole };
             let words = (address / 4).max(first)..(address + size).div_ceil(4).min(first + cells.len() as u64);
             let is_whole = (address | size).is_multiple_of(4);
