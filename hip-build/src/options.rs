@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 /// Sources and compiler settings for some of the targets: see [`Build::when`](crate::Build::when).
 ///
 /// Each method does what the one of the same name on [`Build`](crate::Build) does, and adds to it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) includes: Vec<PathBuf>,

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use hip_object::{Collection, Loader, Offer, Target, select};
+use hip_object::{Choice, Collection, Loader, Offer, Target, select};
 
 use super::Script;
 use crate::error::{Error, Result, list};
 use crate::plan::{Need, Plan};
 use crate::session::Session;
 use crate::stored::{self, Stored};
+use crate::targets::Scope;
 
 impl Script<'_> {
     pub(super) fn prefer_committed(&mut self, folder: &Path, plan: Plan) -> Result<Stored> {
@@ -121,17 +122,16 @@ impl Script<'_> {
         Ok(())
     }
 
-    /// The committed objects that run on the chip `target`, and were built with the settings that it would get.
+    /// The committed objects that run on the chip `target`, and were built with every setting that it would get.
     fn stand_ins(&self, target: Target, committed: &Stored) -> Result<Vec<Target>> {
         let Ok(collection) = Collection::parse(&committed.archive) else { return Ok(Vec::new()) };
-        let options = self.build.options_for(target)?;
-        let mut found = Vec::new();
-        for choice in collection.select(target, Loader::unknown()).unwrap_or_default() {
-            if self.build.options_for(choice.target())? == options && collection.prepare(&choice).is_ok() {
-                found.push(choice.target());
-            }
-        }
-        Ok(found)
+        let mut scopes = self.build.scoped.iter().map(|(scope, _)| Scope::parse(scope)).collect::<Result<Vec<_>>>()?;
+        scopes.retain(|scope| scope.covers(target));
+        let mut choices = collection.select(target, Loader::unknown()).unwrap_or_default();
+        choices.retain(|choice| {
+            scopes.iter().all(|scope| scope.covers(choice.target())) && collection.prepare(choice).is_ok()
+        });
+        Ok(choices.iter().map(Choice::target).collect())
     }
 
     fn explain_missing(&self, missing: &[Target], committed: &Stored) -> String {

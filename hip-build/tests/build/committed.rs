@@ -150,7 +150,8 @@ fn a_chip_in_gpu_targets_takes_the_committed_code_that_runs_on_it() {
 
     let mut tuned = script(&package, package.build_with_stand_in());
     tuned.when("gfx1100", |options| options.define("N", 8)).env("HIP_BUILD_REFRESH", "my-app");
-    assert_eq!(built(tuned.env("GPU_TARGETS", "gfx1100")), targets("gfx1100"));
+    tuned.when("gfx9-4-generic", |options| options.define("N", 16));
+    assert_eq!(built(tuned.env("GPU_TARGETS", "gfx1100 gfx942")), targets("gfx9-4-generic gfx1100"));
 }
 
 #[test]
