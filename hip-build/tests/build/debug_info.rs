@@ -22,6 +22,7 @@ impl Given {
     }
 
     /// The place of the first entry with `tag` and `attribute` in its unit, and that of the attribute in the file.
+    /// The headers' types come before `Whole`, and are passed over.
     fn find(&self, tag: DwTag, attribute: DwAt) -> (u32, usize) {
         let file = object::File::parse(&*self.object).unwrap();
         let section = |name| file.section_by_name(name).map_or(Ok(&[][..]), |section| section.data());
@@ -29,7 +30,15 @@ impl Given {
         let dwarf = dwarf.unwrap();
         let start = file.section_by_name(".debug_info").unwrap().file_range().unwrap().0 as usize;
         let unit = dwarf.unit(dwarf.units().next().unwrap().unwrap()).unwrap();
-        let mut entries = unit.entries_raw(None).unwrap();
+        let mut cursor = unit.entries();
+        let whole = loop {
+            let entry = cursor.next_dfs().unwrap().unwrap();
+            let name = entry.attr_value(dw::DW_AT_name).map(|name| dwarf.attr_string(&unit, name).unwrap());
+            if name.is_some_and(|name| name.slice() == b"Whole") {
+                break entry.offset();
+            }
+        };
+        let mut entries = unit.entries_raw(Some(whole)).unwrap();
         loop {
             let entry = entries.next_offset().0 as u32;
             let Some(layout) = entries.read_abbreviation().unwrap() else { continue };
