@@ -22,9 +22,16 @@ fn sources(path: &Path) -> String {
 
 #[test]
 fn every_message_on_the_troubleshooting_page_is_in_the_product() {
-    let folders =
-        ["hip", "hip-build", "crates/hip-object", "hip-sys"].map(|name| Path::new(WORKSPACE).join(name).join("src"));
-    let product: String = folders.iter().map(|folder| sources(folder)).collect();
+    let folders = [
+        "hip/src",
+        "hip-build/src",
+        "hip-sys/src",
+        "crates/hip-headers/include",
+        "crates/hip-object/src",
+        "libraries/hip-rccl/src",
+        "libraries/hip-vendor/src",
+    ];
+    let product = folders.map(|folder| sources(&Path::new(WORKSPACE).join(folder))).concat();
     let page = read("docs/troubleshooting.md");
     let cells = page.lines().filter(|line| line.starts_with("| `")).filter_map(|line| line.split('|').nth(1));
     let messages: Vec<_> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
