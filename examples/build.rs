@@ -1,4 +1,4 @@
-//! Compiles the examples' kernel, unless the committed objects match its source.
+//! Compiles the examples' kernels, unless the committed objects match their source.
 
 use hip_build::{Build, Headers};
 
@@ -9,4 +9,5 @@ fn main() {
         .optional_targets("sm_90 compute_75")
         .committed("generated")
         .compile("saxpy");
+    Build::new().rust("rust_kernel/kernels").committed("rust_kernel/generated").compile("rust_kernel");
 }

@@ -14,6 +14,8 @@ pub(crate) struct Places {
     pub out_dir: Option<PathBuf>,
     /// Folders that the build gives by an absolute path outside the package. They are named by their order.
     outside: Vec<PathBuf>,
+    /// Cargo leaves a nested crate out of a published package, whose committed kernels then stand alone.
+    lacks_rust_crate: bool,
 }
 
 impl Places {
@@ -22,7 +24,8 @@ impl Places {
         let absolute = |path: PathBuf| std::path::absolute(&path).map_err(Error::io(&path));
         let package = absolute(host.variable("CARGO_MANIFEST_DIR").unwrap_or(".".into()).into())?;
         let out_dir = host.variable("OUT_DIR").map(|path| absolute(path.into())).transpose()?;
-        let mut places = Self { package, out_dir, outside: Vec::new() };
+        let lacks_rust_crate = build.rust_crate.as_ref().is_some_and(|folder| !package.join(folder).exists());
+        let mut places = Self { package, out_dir, outside: Vec::new(), lacks_rust_crate };
 
         let files = build.all_options().flat_map(|options| &options.files).chain(&build.object_files);
         let includes = build.all_options().flat_map(|options| &options.includes);
@@ -76,7 +79,8 @@ impl Places {
     /// False if the file lies in an outside folder that this machine lacks, as with the headers of a library that only
     /// the package's author has installed.
     pub fn has_folder_of(&self, name: &str) -> bool {
-        self.split(name).map(|(folder, _)| folder).or(Path::new(name).parent()).is_some_and(Path::exists)
+        let folder = self.split(name).map(|(folder, _)| folder).or(Path::new(name).parent());
+        !self.lacks_rust_crate && folder.is_some_and(Path::exists)
     }
 
     fn split<'a>(&self, name: &'a str) -> Option<(&Path, &'a str)> {

@@ -109,7 +109,8 @@ impl Driver {
         };
         let name = name.unwrap_or_else(|| "an error".into());
         let detail = detail.map(|detail| format!(": {detail}")).unwrap_or_default();
-        Error::from_status(code, format_args!("{call} failed with {name} ({}){detail}", code.0)).in_call(call)
+        let error = Error::from_status(code, format_args!("{call} failed with {name} ({}){detail}", code.0));
+        self.reports.explain(error.in_call(call))
     }
 }
 

@@ -56,6 +56,8 @@ unsafe extern "C" {
     /// It does not return, which the compiler must not know: see `panics.rs` in hip-build.
     safe fn __hip_end_thread();
     safe fn __hip_trap() -> !;
+    /// Whether most of the stack is used up. NVIDIA's hardware checks by itself.
+    safe fn __hip_is_stack_low() -> u32;
     /// Gives its argument, which the optimiser does not know.
     safe fn __hip_opaque(value: u32) -> u32;
 }
@@ -99,6 +101,14 @@ fn __hip_slice_index_fail(start: usize, end: usize, len: usize, location: &Locat
 #[unsafe(no_mangle)]
 fn __hip_expect_failed(message: &str, location: &Location<'_>) -> ! {
     fail(location, message.as_bytes(), [0; 2])
+}
+
+/// hip-build calls this in each function that may recurse. On AMD, what lies past a stack is another wave's.
+#[unsafe(no_mangle)]
+extern "C" fn __hip_check_stack() {
+    if __hip_is_stack_low() != 0 {
+        fail(Location::caller(), b"stack overflow", [0; 2]);
+    }
 }
 
 /// Ends the thread. The first to panic also writes the record. On AMD a whole wave comes here when one of its threads

@@ -15,7 +15,7 @@ fn run(example: &str, variables: &[(&str, &str)]) -> String {
 
 #[test]
 fn each_falls_back_to_the_simulator_says_so_and_checks_its_result() {
-    for example in ["async", "devices", "graphs", "overlap", "saxpy", "two_gpus"] {
+    for example in ["async", "devices", "graphs", "overlap", "rust_kernel", "saxpy", "two_gpus"] {
         let output = run(example, &[]);
         assert!(output.starts_with("No GPU was found, so this runs on the simulator"), "{output}");
         assert!(output.lines().last().unwrap().starts_with("ok"), "{output}");

@@ -6,7 +6,7 @@ use hip_object::Target;
 
 use super::install::Install;
 use super::llvm::{Machine, Product};
-use super::program::{Program, REPORT_PANIC};
+use super::program::{CHECK_STACK, Program, REPORT_PANIC};
 use super::{Vendor, ir};
 use crate::amd::GFX8_FEATURES;
 use crate::compiler::Job;
@@ -44,7 +44,8 @@ fn functions(vendor: Vendor) -> String {
 
 /// Their declarations, whose attributes tell the optimiser what they do before it knows the chip.
 pub(super) fn declarations(vendor: Vendor) -> Vec<String> {
-    let declare = |line: &str| Some(format!("declare {}", line.strip_prefix("define internal ")?.strip_suffix(" {")?));
+    let declare =
+        |line: &str| Some(format!("declare {} nocallback", line.strip_prefix("define internal ")?.strip_suffix(" {")?));
     functions(vendor).lines().filter_map(declare).collect()
 }
 
@@ -61,7 +62,7 @@ pub(super) fn generate(program: &Program, job: &Job, install: &Install) -> Resul
     let bytes = install.llvm.compile(&module, &machine, Product::Object)?;
     fs::write(&object, bytes).map_err(|error| format!("{}: {error}", object.display()))?;
     let mut linker = job.host.command(&install.linker, "amd");
-    run(linker.args(["-flavor", "gnu", "-shared", "--no-undefined", "--discard-all", "-o"]).args([&linked, &object]))?;
+    run(linker.args(["-flavor", "gnu", "-shared", "--no-undefined", "-o"]).args([&linked, &object]))?;
     fs::read(&linked).map_err(|error| format!("{}: {error}", linked.display()))
 }
 
@@ -89,7 +90,7 @@ fn complete(program: &Program, target: Target, code_object_version: Option<u8>) 
             Some(name) if line.starts_with("declare ") && name.starts_with("__hip_") => {}
             Some("__hip_rust_report_1") => lines.push(format!("@__hip_rust_report_1 = {global} ptr null, align 8")),
             Some("__hip_rust_lines") => lines.push(format!("@__hip_rust_lines = {global} i32 0, align 4")),
-            Some(REPORT_PANIC) if line.starts_with("define ") => {
+            Some(REPORT_PANIC | CHECK_STACK) if line.starts_with("define ") => {
                 lines.push(line.replacen("define", "define internal", 1))
             }
             _ => lines.push(line.into()),

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use super::install::{Install, unstable};
 use super::{Vendor, sysroot};
 use crate::Build;
+use crate::disk::expand;
 use crate::error::{Error, Result};
 use crate::host::{Host, run};
 use crate::places::Places;
@@ -91,21 +92,17 @@ impl Crate {
         }
         command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
 
-        // Cargo does not know of this file, and leaves it alone when it has nothing to do. So each setting has its own.
-        let setting = &crate::hash::content_hash(format!("{flags:?} {debug}").as_bytes())[..8];
-        let ir = self.target_folder.join(format!("{setting}.ll"));
-        command.args(["--", "--emit"]).arg(format!("llvm-ir={}", ir.display()));
-        let warnings = run(&mut command).map_err(explain)?;
-
+        // The IR's name has a hash that Cargo does not tell. Without its last outputs, it makes exactly one anew.
         let outputs = self.target_folder.join(vendor.triple()).join("release");
-        let rule = crate::disk::expand(&outputs, "*.d")
-            .iter()
-            .map(|path| read(path))
-            .collect::<std::result::Result<String, _>>()?;
-        let mut inputs = crate::rule::prerequisites(&rule);
+        for stale in ["deps/*.ll", "deps/*.a", "*.d"].iter().flat_map(|pattern| expand(&outputs, pattern)) {
+            fs::remove_file(&stale).map_err(|error| format!("{}: {error}", stale.display()))?;
+        }
+        let warnings = run(command.args(["--", "--emit=llvm-ir"])).map_err(explain)?;
+
+        let mut inputs = crate::rule::prerequisites(&read_only_match(&outputs, "*.d")?);
         inputs.retain(|path| path.is_file() && !path.starts_with(&self.target_folder));
         inputs.push(self.manifest.clone());
-        Ok(Translation { ir: read(&ir)?, inputs, warnings })
+        Ok(Translation { ir: read_only_match(&outputs, "deps/*.ll")?, inputs, warnings })
     }
 
     /// Relative to the package if both are in one workspace, which moves as a whole.
@@ -129,7 +126,10 @@ fn cargo(host: &Host, install: &Install, subcommand: &str) -> Command {
     command
 }
 
-fn read(path: &Path) -> std::result::Result<String, String> {
+fn read_only_match(folder: &Path, pattern: &str) -> std::result::Result<String, String> {
+    let [path] = &expand(folder, pattern)[..] else {
+        return Err(format!("Cargo did not leave one file {pattern} in {}", folder.display()));
+    };
     fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))
 }
 

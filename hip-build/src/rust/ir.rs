@@ -1,5 +1,7 @@
 //! Just enough of LLVM's text format to edit it. LLVM prints one item or instruction on each line.
 
+use std::collections::BTreeSet;
+
 /// A function's definition.
 pub(super) struct Function<'a> {
     /// From `define` to `{`.
@@ -43,6 +45,12 @@ impl<'a> Function<'a> {
     pub fn attribute_group(&self) -> Option<&'a str> {
         self.header.rsplit(' ').find(|word| word.starts_with('#'))
     }
+}
+
+/// The groups of attributes, such as `#3`, that have this one.
+pub(super) fn groups_with<'a>(module: &'a str, attribute: &str) -> BTreeSet<&'a str> {
+    let groups = module.lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = "));
+    groups.filter(|(_, list)| list.split(' ').any(|word| word == attribute)).map(|(group, _)| group).collect()
 }
 
 /// The first global name in a line, without its `@`, and with its quotes if it has any.

@@ -16,7 +16,11 @@ const CHEAP_PANICS: [(&str, usize, &str); 3] = [
     ("4core5slice5index16slice_index_fail", 4, "__hip_slice_index_fail"),
     ("4core6option13expect_failed", 3, "__hip_expect_failed"),
 ];
+/// The parts of `core` that format floats. Inlined and unrolled for a GPU, they take half a megabyte.
+const FORMATTING: [&str; 3] = ["4core3num7flt2dec", "4core3num6bignum", "4core3fmt5float"];
+// These two are first called after unused functions have been dropped.
 pub(super) const REPORT_PANIC: &str = "__hip_report_panic";
+pub(super) const CHECK_STACK: &str = "__hip_check_stack";
 
 pub(super) struct Program {
     /// Simplified and inlined. The machine's functions are only declared.
@@ -39,16 +43,15 @@ impl Program {
         {
             return Err(format!("a kernel calls the external function `{name}`, which a GPU does not have"));
         }
-        let ir = if vendor == Vendor::Amd { panics::make_checks_uniform(&simplified) } else { simplified };
+        let ir =
+            if vendor == Vendor::Amd { panics::make_checks_uniform(&check_stacks(&simplified)) } else { simplified };
         Ok(Self { ir, kernels, inputs, warnings })
     }
 }
 
 /// The edits that must come before any optimisation.
 fn adapt(module: &str, kernels: &[Kernel], vendor: Vendor) -> Option<String> {
-    let groups = module.lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = "));
-    let never_return =
-        BTreeSet::from_iter(groups.filter(|(_, list)| list.contains(" noreturn")).map(|(group, _)| group));
+    let groups = ["noreturn", "alwaysinline"].map(|attribute| ir::groups_with(module, attribute));
     let mut editor = Editor { replacements: replacements(module), shared_arrays: Vec::new() };
     let declarations = backend::declarations(vendor);
     let is_declared = |line| declarations.iter().any(|declaration| ir::symbol(declaration) == ir::symbol(line));
@@ -67,7 +70,7 @@ fn adapt(module: &str, kernels: &[Kernel], vendor: Vendor) -> Option<String> {
                     entry::write(&mut output, &function, kernels.iter().find(|kernel| kernel.name == name)?, vendor)?;
                     continue;
                 }
-                format!("{}\n{}\n}}", header(&function, &never_return), function.body.join("\n"))
+                format!("{}\n{}\n}}", header(&function, &groups), function.body.join("\n"))
             }
         };
         output.extend([&line, "\n"]);
@@ -97,21 +100,25 @@ fn replacements(module: &str) -> Vec<(String, &'static str)> {
 
 /// Any function may hold a barrier or a shuffle, which no pass may copy into the arms of a branch. LLVM drops
 /// `convergent` again wherever it can prove that there is none.
-fn header(function: &Function, never_return: &BTreeSet<&str>) -> String {
+fn header(function: &Function, [never_return, always_inline]: &[BTreeSet<&str>; 2]) -> String {
     let group = function.attribute_group().unwrap_or_default();
     let added = match function.name() {
         // Without `norecurse`, every kernel that can panic would get a stack.
         REPORT_PANIC => "convergent noinline norecurse",
         "__hip_format_panic" | "__hip_print_line" => "convergent noinline",
+        CHECK_STACK => "convergent alwaysinline norecurse",
         // Inlining the whole way from a panic shows whether its message is fixed text.
         _ if never_return.contains(group) => "convergent alwaysinline",
+        name if FORMATTING.iter().any(|part| name.contains(part)) && !always_inline.contains(group) => {
+            "convergent minsize optsize noinline"
+        }
         _ => "convergent",
     };
     let mut rest = &function.header["define ".len()..];
     for word in ["internal ", "private ", "weak ", "dso_local ", "hidden ", "protected "] {
         rest = rest.strip_prefix(word).unwrap_or(rest);
     }
-    let linkage = if function.name() == REPORT_PANIC { "" } else { "internal " };
+    let linkage = if matches!(function.name(), REPORT_PANIC | CHECK_STACK) { "" } else { "internal " };
     let at = if group.is_empty() { rest.rfind(" !dbg").or(rest.rfind(" {")) } else { rest.rfind(&format!(" {group}")) };
     let (start, end) = rest.split_at(at.unwrap_or(rest.len()));
     format!("define {linkage}{start} {added}{end}")
@@ -171,4 +178,25 @@ impl Editor {
             None => "".into(),
         })
     }
+}
+
+/// Makes each function that may recurse check its stack, after its variables so that those stay in its first block.
+fn check_stacks(module: &str) -> String {
+    let (never_recurse, mut output) = (ir::groups_with(module, "norecurse"), Vec::new());
+    let check = format!("  call void @{CHECK_STACK}()");
+    for item in ir::items(module) {
+        match item {
+            Item::Line(line) => output.push(line),
+            Item::Function(mut function) => {
+                let is_kernel = function.header.contains(" amdgpu_kernel ");
+                if !is_kernel && !function.attribute_group().is_some_and(|group| never_recurse.contains(group)) {
+                    let label = usize::from(function.body.first().is_some_and(|line| !line.starts_with(' ')));
+                    let last_variable = function.body.iter().rposition(|line| line.contains(" = alloca "));
+                    function.body.insert(last_variable.map_or(label, |position| position + 1), &check);
+                }
+                output.extend([function.header].into_iter().chain(function.body).chain(["}"]));
+            }
+        }
+    }
+    output.join("\n")
 }

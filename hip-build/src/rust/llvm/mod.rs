@@ -10,8 +10,8 @@ use self::library::Library;
 use crate::error::{Error, Result};
 use crate::host::{Host, run};
 
-/// What a kernel that recurses, or calls through a pointer, gets on AMD. Formatting a float takes about half.
-const STACK_BYTES: usize = 8192;
+/// What a kernel that recurses, or calls through a pointer, gets on AMD. clang gives it as much.
+const STACK_BYTES: usize = 16384;
 const OPTIMIZE: &str = "default<O3>";
 
 pub(super) enum Llvm {

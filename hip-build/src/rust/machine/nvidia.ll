@@ -88,3 +88,7 @@ define internal void @__hip_end_thread() convergent nounwind {
   call void asm sideeffect "exit;", "~{memory}"() convergent
   ret void
 }
+
+define internal i32 @__hip_is_stack_low() nounwind willreturn memory(none) {
+  ret i32 0
+}

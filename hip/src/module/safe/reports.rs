@@ -81,6 +81,15 @@ impl Reports {
         }
     }
 
+    /// A panic, if one came before this fault. Other threads go on without the one that panicked, and may then fault.
+    pub fn explain(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::Fault {
+            return error;
+        }
+        self.read_all();
+        self.panic.get().cloned().unwrap_or(error)
+    }
+
     fn read_all(&self) {
         for entry in lock(&self.records).iter() {
             // SAFETY: a record is in the list only while its memory lives, and the lock makes this its only reader.
