@@ -6,7 +6,7 @@
 #if defined(__HIP__)
 #include <hip/detail/amd.h>
 #include <hip/detail/cuda_intrinsics.h>
-#if defined(HIP_RS_HOST_CODE)
+#if defined(HIP_RS_COMPLETE)
 #include <hip/detail/cuda_host.h>
 #endif
 #endif

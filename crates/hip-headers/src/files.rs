@@ -20,6 +20,7 @@ pub static HIP: &[(&str, &str)] = bundle![
     "hip/detail/amd_integers.h",
     "hip/detail/amd_libc.h",
     "hip/detail/amd_math.h",
+    "hip/detail/amd_only.h",
     "hip/detail/amd_threads.h",
     "hip/detail/amd_vectors.h",
     "hip/detail/amd_wave.h",

@@ -117,7 +117,7 @@ impl Setup {
         match self.compiler {
             // Under clang, kernels may call the C++ library's `constexpr` functions.
             Compiler::Nvcc => vec!["--expt-relaxed-constexpr"],
-            _ => Vec::from_iter(self.is_fallback.then_some("-DHIP_RS_HOST_CODE")),
+            _ => Vec::from_iter(self.is_fallback.then_some("-DHIP_RS_COMPLETE")),
         }
     }
 

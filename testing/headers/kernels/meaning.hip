@@ -38,13 +38,14 @@ KERNEL(integers_count_as_doubles) {
     HAS_TYPE(float, ldexp(1.0f, 2)); HAS_TYPE(float, fmax(1.0f, 2.0f)); HAS_TYPE(float, pow(2.0f, 3));
 }
 
-KERNEL(vectors_have_constructors) {
-    float4 filled{2.0f}, zero = {0}, listed(1, 2.0, 3u, threadIdx.x);
-    CHECK(filled == make_float4(2, 2, 2, 2) && zero == 0 && listed[2] == 3 && listed.w == threadIdx.x);
+KERNEL(a_negative_number_is_less_than_an_unsigned_one) {
+    CHECK(max(opaque(-1), 2u) == 2 && min(2u, opaque(-1)) < 0 && min(opaque(7), size_t(3)) == 3);
 }
 #endif
 
 KERNEL(vectors_have_operators) {
+    float4 zero = {0}, first = {1};
+    CHECK(zero == 0 && first == make_float4(1, 0, 0, 0));
     int3 v = make_int3(opaque(7), 8, -9);
     CHECK(v % 4 == make_int3(3, 0, -1) && -v == make_int3(-7, -8, 9) && (v << 1 | 1) == make_int3(15, 17, -17));
     double4 wide = make_double4(1, 2, 3, opaque(4));

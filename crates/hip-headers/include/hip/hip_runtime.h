@@ -8,6 +8,9 @@
 #define __HIP_PLATFORM_AMD__ 1
 #endif
 #include <hip/detail/amd.h>
+#if defined(HIP_RS_COMPLETE)
+#include <hip/detail/amd_only.h>
+#endif
 #elif defined(__CUDACC__)
 #ifndef __HIP_PLATFORM_NVIDIA__
 #define __HIP_PLATFORM_NVIDIA__ 1
@@ -19,7 +22,7 @@
 
 #include <hip/detail/vector_operators.h>
 
-#if defined(HIP_RS_HOST_CODE) || (defined(__NVCC__) && !defined(__CUDACC_RTC__))
+#if defined(HIP_RS_COMPLETE) || (defined(__NVCC__) && !defined(__CUDACC_RTC__))
 #include <hip/detail/hip_host.h>
 #endif
 

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 // A source that compiles without these does not pay for them. See `Setup::fallback`.
-#if defined(HIP_RS_HOST_CODE) && __has_include(<vector>)
+#if defined(HIP_RS_COMPLETE) && __has_include(<vector>)
 #include <algorithm>
 #include <cassert>
 #include <cfloat>

@@ -98,24 +98,32 @@ HIP_RS_WEAK unsigned atomicDec_system(unsigned* __address, unsigned __limit) {
     return hip_rs::__atomic_update<unsigned, __HIP_MEMORY_SCOPE_SYSTEM>(__address, __next);
 }
 
-// The `unsafe` forms are the bare instructions, for device memory only. The `safe` ones ignore -munsafe-fp-atomics.
-#if __clang_major__ >= 17
-#define HIP_RS_BARE(name, builtin) \
-    HIP_RS_DEVICE_MEMORY { return builtin(__address, __value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); }
+// The `safe` forms ignore -munsafe-fp-atomics.
+#define HIP_RS_SAFE(T, Bits, name, ...)                                                                                  \
+    HIP_RS_WEAK T name(T* __address, T __value) {                                                                        \
+        return hip_rs::__atomic_update<Bits, __HIP_MEMORY_SCOPE_AGENT>(__address, [=](T __old) { return __VA_ARGS__; }); \
+    }
+#define HIP_RS_SAFE_ATOMICS(T, Bits)                                       \
+    HIP_RS_SAFE(T, Bits, safeAtomicAdd, __old + __value)                   \
+    HIP_RS_SAFE(T, Bits, safeAtomicMin, __value < __old ? __value : __old) \
+    HIP_RS_SAFE(T, Bits, safeAtomicMax, __value > __old ? __value : __old)
+HIP_RS_SAFE_ATOMICS(float, unsigned)
+HIP_RS_SAFE_ATOMICS(double, long long)
+
+// The `unsafe` forms are for device memory only, and take the bare instruction where AMD's headers do.
+#define HIP_RS_BARE(T, name, builtin)                                                                          \
+    HIP_RS_WEAK T name(T* __address, T __value) {                                                              \
+        HIP_RS_DEVICE_MEMORY { return builtin(__address, __value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); } \
+    }
+#define HIP_RS_AS_SAFE(T, safe) HIP_RS_WEAK T un##safe(T* __address, T __value) { return safe(__address, __value); }
+HIP_RS_BARE(float, unsafeAtomicAdd, __hip_atomic_fetch_add)
+HIP_RS_BARE(double, unsafeAtomicAdd, __hip_atomic_fetch_add)
+HIP_RS_AS_SAFE(float, safeAtomicMin) HIP_RS_AS_SAFE(float, safeAtomicMax)
+#if __clang_major__ >= 17 && (defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__))
+HIP_RS_BARE(double, unsafeAtomicMin, __hip_atomic_fetch_min) HIP_RS_BARE(double, unsafeAtomicMax, __hip_atomic_fetch_max)
 #else
-#define HIP_RS_BARE(name, builtin) return name(__address, __value);
+HIP_RS_AS_SAFE(double, safeAtomicMin) HIP_RS_AS_SAFE(double, safeAtomicMax)
 #endif
-#define HIP_RS_SAFE_AND_UNSAFE(T, Bits, safe, plain, builtin, update)                                               \
-    HIP_RS_WEAK T safe(T* __address, T __value) {                                                                   \
-        return hip_rs::__atomic_update<Bits, __HIP_MEMORY_SCOPE_AGENT>(__address, [=](T __old) { return update; }); \
-    }                                                                                                               \
-    HIP_RS_WEAK T un##safe(T* __address, T __value) { HIP_RS_BARE(plain, builtin) }
-#define HIP_RS_FLOAT_ATOMICS(T, Bits)                                                                       \
-    HIP_RS_SAFE_AND_UNSAFE(T, Bits, safeAtomicAdd, atomicAdd, __hip_atomic_fetch_add, __old + __value)      \
-    HIP_RS_SAFE_AND_UNSAFE(T, Bits, safeAtomicMin, atomicMin, __hip_atomic_fetch_min, fmin(__old, __value)) \
-    HIP_RS_SAFE_AND_UNSAFE(T, Bits, safeAtomicMax, atomicMax, __hip_atomic_fetch_max, fmax(__old, __value))
-HIP_RS_FLOAT_ATOMICS(float, unsigned)
-HIP_RS_FLOAT_ATOMICS(double, long long)
 template <class _Tp, hip_rs::_IfInteger<_Tp> = 0> HIP_RS_INLINE _Tp unsafeAtomicAdd(_Tp* __address, hip_rs::_Same<_Tp> __value) {
     return atomicAdd(__address, __value);
 }

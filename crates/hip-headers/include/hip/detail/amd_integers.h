@@ -74,16 +74,3 @@ HIP_RS_WEAK int __hadd(int __a, int __b) { return (__a & __b) + ((__a ^ __b) >> 
 HIP_RS_WEAK int __rhadd(int __a, int __b) { return (__a | __b) - ((__a ^ __b) >> 1); }
 HIP_RS_WEAK unsigned __uhadd(unsigned __a, unsigned __b) { return (__a & __b) + ((__a ^ __b) >> 1); }
 HIP_RS_WEAK unsigned __urhadd(unsigned __a, unsigned __b) { return (__a | __b) - ((__a ^ __b) >> 1); }
-
-#if !defined(HIP_RS_CUDA)
-namespace hip_rs {
-template <class _Sum, class _Vec> HIP_RS_INLINE _Sum __dot(_Vec __a, _Vec __b, _Sum __start, bool __saturates) {
-    long long __sum = __start, __lowest = _Sum(-1) < 0 ? INT_MIN : 0, __highest = __lowest + UINT_MAX;
-    for (size_t __i = 0; __i < sizeof __a / sizeof __a.x; __i++) __sum += (long long)__a[__i] * __b[__i];
-    return __saturates ? min(max(__sum, __lowest), __highest) : __sum;
-}
-} // namespace hip_rs
-#define HIP_RS_MIXED_DOT(V, Sum) \
-    HIP_RS_WEAK Sum amd_mixed_dot(V __a, V __b, Sum __sum, bool __saturates) { return hip_rs::__dot(__a, __b, __sum, __saturates); }
-HIP_RS_MIXED_DOT(char4, int) HIP_RS_MIXED_DOT(uchar4, unsigned) HIP_RS_MIXED_DOT(short2, int) HIP_RS_MIXED_DOT(ushort2, unsigned)
-#endif

@@ -89,7 +89,10 @@ HIP_RS_INLINE double __mantissa(double __x) { return __builtin_amdgcn_frexp_mant
 HIP_RS_INLINE int __exponent(float __x) { return __builtin_amdgcn_frexp_expf(__x); }
 HIP_RS_INLINE int __exponent(double __x) { return __builtin_amdgcn_frexp_exp(__x); }
 template <class _Tp> HIP_RS_INLINE int __ilogb(_Tp __x) {
-    return __builtin_isinf(__x) ? INT_MAX : __x == 0 || __x != __x ? INT_MIN : __exponent(__x) - 1;
+#if defined(HIP_RS_CUDA)
+    if (__x != __x) return INT_MIN;
+#endif
+    return !__builtin_isfinite(__x) ? INT_MAX : __x == 0 ? INT_MIN : __exponent(__x) - 1;
 }
 } // namespace hip_rs
 
@@ -195,12 +198,34 @@ HIP_RS_INLINE float abs(float __x) { return __builtin_fabsf(__x); }
 HIP_RS_INLINE double abs(double __x) { return __builtin_fabs(__x); }
 namespace std { using ::abs; using ::labs; using ::llabs; }
 
-// For any two types, in the type that `?:` gives them. As with `fmin`, a NaN loses to a number.
-#define HIP_RS_EXTREME(name, op)                                                                    \
-    template <class _Ta, class _Tb, class _Tp = decltype(true ? _Ta() : _Tb())>                     \
-    HIP_RS_ANYWHERE constexpr _Tp name(_Ta __a, _Tb __b) {                                          \
-        if constexpr (!hip_rs::_Kind<_Tp>::__floating) return _Tp(__b) op _Tp(__a) ? _Tp(__b) : _Tp(__a); \
-        else if constexpr (sizeof(_Tp) <= 4) return __builtin_f##name##f(__a, __b);                 \
-        else return __builtin_f##name(__a, __b);                                                    \
+// These take any two types, and compare in the type that `?:` gives them. As with `fmin`, a NaN loses to a number.
+namespace hip_rs {
+template <class _Tp> HIP_RS_ANYWHERE constexpr bool __has_sign() {
+    if constexpr (_Kind<_Tp>::__integral) return _Tp(-1) < _Tp(0);
+    else return true;
+}
+
+template <bool _IsMax, class _Ta, class _Tb> HIP_RS_ANYWHERE constexpr auto __extreme(_Ta __a, _Tb __b) {
+    typedef decltype(true ? _Ta() : _Tb()) _Tp;
+    if constexpr (_Kind<_Tp>::__floating && sizeof(_Tp) <= 4) {
+        return _Tp(_IsMax ? __builtin_fmaxf(__a, __b) : __builtin_fminf(__a, __b));
+    } else if constexpr (_Kind<_Tp>::__floating) {
+        return _Tp(_IsMax ? __builtin_fmax(__a, __b) : __builtin_fmin(__a, __b));
+#if !defined(HIP_RS_CUDA)
+    } else if constexpr (!__has_sign<_Tp>() && __has_sign<_Tb>() && _Kind<_Tb>::__integral) {
+        // Beside an unsigned number, CUDA takes a negative one for a huge one. HIP does not.
+        if constexpr (_IsMax) return __b < 0 || _Tp(__b) < __a ? __a : _Tp(__b);
+        else return __b < 0 || _Tp(__b) < __a ? +__b : decltype(+__b)(__a);
+    } else if constexpr (!__has_sign<_Tp>() && __has_sign<_Ta>() && _Kind<_Ta>::__integral) {
+        return __extreme<_IsMax>(__b, __a);
+#endif
+    } else {
+        return (_IsMax ? _Tp(__a) < _Tp(__b) : _Tp(__b) < _Tp(__a)) ? _Tp(__b) : _Tp(__a);
     }
-HIP_RS_EXTREME(min, <) HIP_RS_EXTREME(max, >)
+}
+} // namespace hip_rs
+
+#define HIP_RS_EXTREME(name, is_max)                                            \
+    template <class _Ta, class _Tb, class = decltype(true ? _Ta() : _Tb())>     \
+    HIP_RS_ANYWHERE constexpr auto name(_Ta __a, _Tb __b) { return hip_rs::__extreme<is_max>(__a, __b); }
+HIP_RS_EXTREME(min, false) HIP_RS_EXTREME(max, true)

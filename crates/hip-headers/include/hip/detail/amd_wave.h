@@ -94,9 +94,3 @@ template <class _Tp> HIP_RS_INLINE hip_rs::_Mask __match_all(_Tp __value, int* _
     *__agree = __match_any(__value) == __activemask();
     return *__agree ? __activemask() : 0;
 }
-
-#if !defined(HIP_RS_CUDA)
-HIP_RS_WEAK unsigned long long __ballot64(int __predicate) { return __ballot(__predicate); }
-HIP_RS_WEAK unsigned __mbcnt_lo(unsigned __mask, unsigned __sum) { return __builtin_amdgcn_mbcnt_lo(__mask, __sum); }
-HIP_RS_WEAK unsigned __mbcnt_hi(unsigned __mask, unsigned __sum) { return __builtin_amdgcn_mbcnt_hi(__mask, __sum); }
-#endif

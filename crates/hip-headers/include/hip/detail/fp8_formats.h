@@ -24,7 +24,9 @@ struct _Fp8 {
         unsigned __nan = __has_one_zero ? 0x80 : __sign | 0x7f, __dropped = 23 - __digits, __code;
         if (__value != __value) return __nan;
 #if !defined(HIP_RS_CUDA)
-        __saturates &= __size != 0x7f800000; // HIP clamps only finite numbers.
+        // HIP clamps only finite numbers, and checks the range before it rounds.
+        __saturates &= __size != 0x7f800000;
+        if (fabsf(__value) > __decode(__largest)) __size = 0x7f800000;
 #endif
         if (__size < unsigned(128 - __bias) << 23) {
             __code = unsigned(rintf(fabsf(__value) / __unit()));

@@ -3,7 +3,7 @@
 
 #include <cuda_bf16.h>
 
-#if !defined(__CUDACC_RTC__) || defined(HIP_RS_HOST_CODE)
+#if !defined(__CUDACC_RTC__) || defined(HIP_RS_COMPLETE)
 
 typedef struct cublasContext* cublasHandle_t;
 typedef struct cublasLtContext* cublasLtHandle_t;

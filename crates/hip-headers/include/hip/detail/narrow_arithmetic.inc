@@ -69,12 +69,14 @@ HIP_RS_NARROW_TESTS(__hlt, __hblt, <, __a < __b)
 HIP_RS_NARROW_TESTS(__hgt, __hbgt, >, __a > __b)
 HIP_RS_NARROW_TESTS(__hle, __hble, <=, __a <= __b)
 HIP_RS_NARROW_TESTS(__hge, __hbge, >=, __a >= __b)
-#if !defined(HIP_RS_CUDA)
-// In CUDA two pairs are unequal if both halves are, and in HIP if either is.
+#if defined(HIP_RS_CUDA)
+HIP_RS_NARROW_TESTS(__hne, __hbne, !=, __a < __b || __a > __b)
+#else
+// In HIP, `__hne` holds for NaN, and two pairs are unequal if either half is.
 #undef HIP_RS_COMPARE_PAIRS
 #define HIP_RS_COMPARE_PAIRS(op, a, b) a.x op b.x || a.y op b.y
+HIP_RS_NARROW_TESTS(__hne, __hbne, !=, __a != __b)
 #endif
-HIP_RS_NARROW_TESTS(__hne, __hbne, !=, __a < __b || __a > __b)
 #undef HIP_RS_COMPARE_PAIRS
 
 HIP_RS_WEAK_ANYWHERE bool __hisnan(HIP_RS_ONE __a) { return float(__a) != float(__a); }

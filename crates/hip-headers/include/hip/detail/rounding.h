@@ -43,8 +43,8 @@ template <class _Tp> HIP_RS_ANYWHERE HIP_RS_CONSTEXPR float __round_to_odd(_Tp _
 
 // As the hardware does it: past the range is its end, and NaN is 0. C++ leaves both undefined.
 template <class _Int, class _Real> HIP_RS_ANYWHERE constexpr _Int __saturating_cast(_Real __value) {
-    constexpr bool __has_sign = _Int(-1) < _Int(1);
-    constexpr _Int __highest = _Int(~0ull >> (64 - 8 * sizeof(_Int) + __has_sign)), __lowest = _Int(~__highest);
+    constexpr bool __is_negatable = _Int(-1) < _Int(1);
+    constexpr _Int __highest = _Int(~0ull >> (64 - 8 * sizeof(_Int) + __is_negatable)), __lowest = _Int(~__highest);
 #if defined(__HIP__)
     if (sizeof(_Int) == 4 && !__builtin_constant_p(__value)) return _Int(__value);
 #endif
