@@ -1,5 +1,6 @@
 // `__nv_bfloat16`, which is `hip::bf16` in Rust, and `__nv_bfloat162`.
 #pragma once
+#define __CUDA_BF16_TYPES_EXIST__
 
 #include <cuda_fp16.h>
 #include <hip/detail/bfloat16.h>

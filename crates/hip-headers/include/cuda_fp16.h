@@ -1,5 +1,6 @@
 // `__half`, which is `hip::f16` in Rust, and `__half2`.
 #pragma once
+#define __CUDA_FP16_TYPES_EXIST__
 
 #include <cuda_runtime.h>
 #include <hip/detail/half.h>

@@ -1,5 +1,6 @@
 // CUDA's 8-bit floats, in software.
 #pragma once
+#define __CUDA_FP8_TYPES_EXIST__
 
 #include <cuda_bf16.h>
 

@@ -68,10 +68,11 @@ impl Setup {
     /// AMD's and NVIDIA's headers bring in the host API and much of the C++ library, which takes several times as long
     /// to parse as most kernels take to compile. So only a source that does not compile without them gets them.
     pub fn fallback(self, log: &str) -> Option<Self> {
-        let can_help =
-            matches!(self.compiler, Compiler::Clang | Compiler::Hiprtc) && log.contains(" generated when compiling");
-        (can_help && !self.is_fallback && log.contains("error: ") && !log.contains("lld: error"))
-            .then_some(Self { is_fallback: true, ..self })
+        let failed_to_parse =
+            log.contains(" generated when compiling") && log.contains("error: ") && !log.contains("lld: error");
+        let lacks_new = ["operator new", "operator delete"].iter().any(|name| log.contains(&format!("symbol: {name}")));
+        let can_help = matches!(self.compiler, Compiler::Clang | Compiler::Hiprtc) && (failed_to_parse || lacks_new);
+        (can_help && !self.is_fallback).then_some(Self { is_fallback: true, ..self })
     }
 
     /// The headers by path, [`PRELUDE`] among them. Those outside `hip/` stand in for another library's, so they go
@@ -102,6 +103,7 @@ impl Setup {
             headers.extend(bundled(|path| !path.starts_with("hip/")).chain(stand_ins::cuda()));
         }
         match self.compiler {
+            Compiler::Clang => headers.extend(stand_ins::clang_libraries()),
             Compiler::Nvrtc => headers.extend(stand_ins::nvrtc_libraries()),
             // hipRTC writes its built-in header to a file of this name, and then ours over it.
             Compiler::Hiprtc => {
@@ -138,7 +140,7 @@ impl Setup {
             (Hiprtc, Hip) if self.has_built_in_headers() => &["detail/wave_size", "hip_runtime"],
             (Hiprtc, Hip) => &["detail/hiprtc_libraries", "hip_fp16"],
             (Hiprtc, Cuda) => &["detail/hiprtc_libraries", "detail/cuda_on_amd"],
-            (Clang, Hip) => &["detail/wave_size", "detail/amd_heap"],
+            (Clang, Hip) => &["detail/amd_prelude"],
             (Clang, Cuda) => &["detail/cuda_on_amd"],
             (Nvcc | Nvrtc, Hip) => &["hip_runtime"],
             (Nvrtc, Cuda) => &["detail/libc_macros"],

@@ -82,7 +82,7 @@ pub fn hip() -> impl Iterator<Item = Header> {
 
 pub fn cuda() -> impl Iterator<Item = Header> {
     let names = C_STEMS.map(|stem| format!("c{stem}")).into_iter();
-    let names = names.chain(CPP_HEADERS.into_iter().chain(["functional", "tuple"]).map(String::from));
+    let names = names.chain(CPP_HEADERS.into_iter().chain(["complex", "functional", "tuple"]).map(String::from));
     let standard = names.map(|name| (format!("cuda/std/{name}"), include(&name) + &include("hip/detail/cuda_std.h")));
     forward(CUDA).chain(standard)
 }
@@ -92,6 +92,14 @@ pub fn host_libraries() -> impl Iterator<Item = Header> {
     HOST_LIBRARIES
         .into_iter()
         .map(move |name| unless_installed(name, "defined(__NVCC__) && !defined(__CUDACC_RTC__)", &ours))
+}
+
+/// What clang lacks without ROCm, and without its package for OpenMP.
+pub fn clang_libraries() -> [Header; 2] {
+    let openmp = "int omp_get_max_threads(), omp_get_num_threads(), omp_get_num_procs(), omp_get_thread_num();\n\
+        void omp_set_num_threads(int);\ndouble omp_get_wtime();\n";
+    let complex = include_str!("../include/hip/detail/std_complex.inc");
+    [unless_installed("omp.h", "1", openmp), ("complex".into(), complex.into())]
 }
 
 /// The C and C++ libraries for NVRTC, which cannot read the system's.

@@ -1,6 +1,10 @@
 // Each kernel here runs as two blocks of 128 threads, and reports the last line on which a check failed.
 #pragma once
 
+#if defined(FIRST_ATTEMPT) && defined(HIP_RS_COMPLETE)
+#error "ordinary kernels must not need the slow headers"
+#endif
+
 #define KERNEL(name) extern "C" __global__ void name(int* failure, int* zeros)
 #define CHECK(...) do { if (!(__VA_ARGS__)) atomicMax(failure, __LINE__); } while (0)
 

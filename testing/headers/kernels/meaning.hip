@@ -73,6 +73,14 @@ KERNEL(small_things_need_no_include) {
     assert(threadIdx.x < 128);
 }
 
+KERNEL(floats_have_every_atomic) {
+    float* single = (float*)zeros + 4 * blockIdx.x;
+    double* twice = (double*)(single + 2);
+    atomicMax(single, float(threadIdx.x)), atomicSub(single + 1, 0.5f), atomicMin(twice, -1.0 * threadIdx.x);
+    __syncthreads();
+    CHECK(single[0] == 127 && single[1] == -64 && *twice == -127);
+}
+
 KERNEL(tiles_shuffle_within_themselves) {
     namespace cg = cooperative_groups;
     auto tile = cg::tiled_partition<16>(cg::this_thread_block());

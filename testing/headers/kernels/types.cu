@@ -26,7 +26,7 @@ template <class Vector, class = decltype(Vector::z)> __device__ Vector operator+
     return {a.x + b.x, a.y + b.y, a.z + b.z};
 }
 KERNEL(vectors_are_plain) {
-    float4 first = {1};
+    float4 first = {opaque(1)}; // This narrows, which nvcc allows.
     uint3 index = threadIdx;
     CHECK(first.x == 1 && first.y == 0 && (index + make_uint3(1, 2, 3)).z == 3);
 }
@@ -48,6 +48,8 @@ KERNEL(conversions_round_once_and_saturate) {
     CHECK(__fadd_ru(opaque(1.0f), 1e-30f) == 1 + FLT_EPSILON && __fmul_rz(opaque(FLT_MAX), 2) == FLT_MAX);
     CHECK(float(__float2half_rz(opaque(1e9f))) == 65504 && float(__float2half_ru(opaque(1e-30f))) == 0x1p-24f);
     CHECK(float(__double2half(opaque(1 + 0x1p-11 + 0x1p-40))) == 1 + 0x1p-10f && __half2int_rn(opaque(3.5f)) == 4);
+    CHECK(uint8_t(__half(opaque(-2.0f))) == 0 && int8_t(__nv_bfloat16(opaque(300.0f))) == 127 && !__half(opaque(-0.0f)));
+    CHECK(__float2int_rn(opaque(NAN)) == 0 && __float2ll_rn(opaque(NAN)) == LLONG_MIN);
     CHECK(float(__nv_bfloat16(opaque(0x1010001))) == 0x1020000);
 }
 

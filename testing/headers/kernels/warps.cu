@@ -21,6 +21,14 @@ KERNEL(shuffles_stay_in_the_warp) {
     CHECK(sum == 32 * FIRST + 496 && __reduce_add_sync(0xffffffff, id) == sum && __reduce_max_sync(~0u, id) == FIRST + 31);
 }
 
+KERNEL(only_the_sender_need_set_what_is_shuffled) {
+    int ticket;
+    if (LANE == 0) ticket = atomicAdd(zeros + blockIdx.x * 4 + WARP, 1);
+    ticket = __shfl_sync(0xffffffff, ticket, 0);
+    __syncthreads();
+    CHECK(ticket == 0 && zeros[blockIdx.x * 4 + WARP] == 1);
+}
+
 KERNEL(votes_stay_in_the_warp) {
     bool is_chosen = threadIdx.x == 40;
     HAS_TYPE(unsigned, __ballot_sync(0xffffffff, 1)); HAS_TYPE(int, __popc(1));

@@ -1,10 +1,12 @@
 //! The checks in `kernels/`, built by clang and run on the simulator.
 
+use hip::{Code, Grid, InOut};
+
 use crate::support::{CHIPS, build, build_with_rocm, object, run_checks, simulated, source, try_text};
 
 fn holds_on_every_chip(file: &str) {
     for chip in CHIPS {
-        run_checks(&simulated(chip), &object(&build(source(file), chip)));
+        run_checks(&simulated(chip), &object(build(source(file), chip).define("FIRST_ATTEMPT", 1)));
     }
 }
 
@@ -24,6 +26,32 @@ fn a_cuda_warp_has_32_lanes_on_every_chip() {
 #[ignore = "needs clang and ROCm's device libraries"]
 fn cuda_has_its_types_and_intrinsics_on_every_chip() {
     holds_on_every_chip("types.cu");
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn the_cpp_library_works_in_kernels() {
+    run_checks(&simulated("gfx1100"), &object(build(source("library.hip"), "gfx1100").code_object_version(5)));
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn float_and_system_atomics_work_on_pinned_memory() -> hip::Result<()> {
+    let text = r#"#include <hip/hip_runtime.h>
+        extern "C" __global__ void k(int* x) {
+            atomicAdd((double*)x, 1), atomicAdd((float*)x + 2, 1), atomicMax((float*)x + 3, threadIdx.x);
+            atomicMin_system(x + 4, -threadIdx.x), atomicOr_system(x + 5, threadIdx.x);
+        }"#;
+    for chip in CHIPS {
+        let (gpu, object) = (simulated(chip), try_text("k.hip", text, |path| build(path, chip)).unwrap());
+        let kernel = gpu.load(&Code::from_bytes(object.bytes())?)?.kernel::<(InOut<i32>,)>("k")?;
+        let mut pinned = gpu.pinned::<i32>(6)?;
+        // SAFETY: the kernel uses six words.
+        unsafe { gpu.stream()?.launch(&kernel, Grid::new(1, 64)?, (&mut pinned,))? };
+        let bits = |value: f32| value.to_bits().cast_signed();
+        assert_eq!(*pinned.read()?, [0, (64f64.to_bits() >> 32) as i32, bits(64.0), bits(63.0), -63, 63]);
+    }
+    Ok(())
 }
 
 #[test]

@@ -82,14 +82,15 @@ HIP_RS_INLINE float __exp10f(float __x) { return __builtin_exp2f(__x * 3.3219280
 HIP_RS_INLINE float __log2f(float __x) { return __builtin_log2f(__x); }
 HIP_RS_INLINE float __logf(float __x) { return __log2f(__x) * 0.69314718f; }
 HIP_RS_INLINE float __log10f(float __x) { return __log2f(__x) * 0.30103f; }
-HIP_RS_INLINE float __frsqrt_rn(float __x) { return __builtin_amdgcn_rsqf(__x); }
 HIP_RS_INLINE float __saturatef(float __x) { return fminf(fmaxf(__x, 0.0f), 1.0f); }
 
 #if defined(HIP_RS_CUDA)
+HIP_RS_INLINE float __frsqrt_rn(float __x) { return rsqrtf(__x); }
 HIP_RS_INLINE float __fdividef(float __x, float __y) { return __x * __builtin_amdgcn_rcpf(__y); }
 HIP_RS_INLINE float __powf(float __x, float __y) { return __builtin_exp2f(__y * __log2f(__x)); }
 #else
-// HIP's take every argument that the accurate forms take.
+HIP_RS_INLINE float __frsqrt_rn(float __x) { return __builtin_amdgcn_rsqf(__x); }
+// These two take every argument that the accurate forms take.
 HIP_RS_INLINE float __fdividef(float __x, float __y) { return __x / __y; }
 HIP_RS_INLINE float __powf(float __x, float __y) {
     if (__y == 0 || __x == 1 || (__x == -1 && isinf(__y))) return 1;

@@ -1,4 +1,4 @@
-// `malloc` and `free` on AMD GPUs. clang's <new> calls them, so they come before anything that a source includes.
+// `malloc` and `free` on AMD GPUs. They come before <new>, which may call them.
 #pragma once
 #pragma clang system_header
 

@@ -6,8 +6,10 @@
 namespace hip_rs {
 #if defined(HIP_RS_CUDA)
 typedef int _BitCount;
+typedef unsigned _BitPlace;
 #else
 typedef unsigned _BitCount;
+typedef int _BitPlace;
 #endif
 typedef unsigned long long _U64;
 HIP_RS_INLINE _U64 __join(unsigned __low, unsigned __high) { return _U64(__high) << 32 | __low; }
@@ -32,7 +34,7 @@ HIP_RS_WEAK int __fns64(uint64_t __mask, unsigned __base, int __nth) {
     return -1;
 }
 HIP_RS_WEAK int __fns32(uint64_t __mask, unsigned __base, int __nth) { return __fns64(unsigned(__mask), __base, __nth); }
-HIP_RS_WEAK int __fns(unsigned __mask, unsigned __base, int __nth) { return __fns64(__mask, __base, __nth); }
+HIP_RS_WEAK hip_rs::_BitPlace __fns(unsigned __mask, unsigned __base, int __nth) { return __fns64(__mask, __base, __nth); }
 
 #include <hip/detail/bit_fields.h>
 

@@ -6,6 +6,7 @@
 #if defined(HIP_RS_COMPLETE) && !defined(HIP_RS_CUDA)
 // HIP's have constructors, which take any numbers. They mean what braces mean to a plain struct, and take long to parse.
 namespace hip_rs {
+// As C++ makes only one implicit conversion by a class, this also keeps a number from passing for a vector.
 template <class _Tp> struct _Lane {
     _Tp __value;
     template <class _From, class = decltype(static_cast<_Tp>(*(_From*)0))>
@@ -13,21 +14,14 @@ template <class _Tp> struct _Lane {
 };
 } // namespace hip_rs
 
-#define HIP_RS_SET(lane) lane(__##lane.__value)
-#define HIP_RS_CONSTRUCTORS_1(V, Lane) HIP_RS_METHOD constexpr V(Lane __x) : HIP_RS_SET(x) {}
-#define HIP_RS_CONSTRUCTORS_2(V, Lane)                                  \
-    HIP_RS_METHOD constexpr explicit V(Lane __x) : HIP_RS_SET(x), y() {} \
-    HIP_RS_METHOD constexpr V(Lane __x, Lane __y) : HIP_RS_SET(x), HIP_RS_SET(y) {}
-#define HIP_RS_CONSTRUCTORS_3(V, Lane)                                       \
-    HIP_RS_METHOD constexpr explicit V(Lane __x) : HIP_RS_SET(x), y(), z() {} \
-    HIP_RS_METHOD constexpr V(Lane __x, Lane __y, Lane __z) : HIP_RS_SET(x), HIP_RS_SET(y), HIP_RS_SET(z) {}
-#define HIP_RS_CONSTRUCTORS_4(V, Lane)                                            \
-    HIP_RS_METHOD constexpr explicit V(Lane __x) : HIP_RS_SET(x), y(), z(), w() {} \
-    HIP_RS_METHOD constexpr V(Lane __x, Lane __y, Lane __z, Lane __w)             \
-        : HIP_RS_SET(x), HIP_RS_SET(y), HIP_RS_SET(z), HIP_RS_SET(w) {}
+#define HIP_RS_CONSTRUCTOR_1(V, Lane) V(Lane __x) : x(__x.__value)
+#define HIP_RS_CONSTRUCTOR_2(V, Lane) V(Lane __x, Lane __y = 0) : x(__x.__value), y(__y.__value)
+#define HIP_RS_CONSTRUCTOR_3(V, Lane) V(Lane __x, Lane __y = 0, Lane __z = 0) : x(__x.__value), y(__y.__value), z(__z.__value)
+#define HIP_RS_CONSTRUCTOR_4(V, Lane) \
+    V(Lane __x, Lane __y = 0, Lane __z = 0, Lane __w = 0) : x(__x.__value), y(__y.__value), z(__z.__value), w(__w.__value)
 #define HIP_RS_MEMBERS(V, T, count)                                           \
     V() = default;                                                            \
-    HIP_RS_CONSTRUCTORS_##count(V, hip_rs::_Lane<T>)                          \
+    HIP_RS_METHOD constexpr HIP_RS_CONSTRUCTOR_##count(V, hip_rs::_Lane<T>) {} \
     HIP_RS_METHOD T& operator[](size_t __lane) { return ((T*)this)[__lane]; } \
     HIP_RS_METHOD const T& operator[](size_t __lane) const { return ((const T*)this)[__lane]; }
 #else

@@ -58,18 +58,18 @@ HIP_RS_INLINE void __syncwarp() {
 }
 
 // Each works within its group of `__width` lanes, which never spans two warps.
-template <class _Tp> HIP_RS_INLINE _Tp __shfl(_Tp __value, int __source, int __width = warpSize) {
+template <class _Tp> HIP_RS_INLINE _Tp __shfl(HIP_RS_MAYBE_UNSET _Tp __value, int __source, int __width = warpSize) {
     return hip_rs::__read_lane(__value, (hip_rs::__wave_lane() & ~(__width - 1)) | (__source & (__width - 1)));
 }
-template <class _Tp> HIP_RS_INLINE _Tp __shfl_up(_Tp __value, unsigned __delta, int __width = warpSize) {
+template <class _Tp> HIP_RS_INLINE _Tp __shfl_up(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta, int __width = warpSize) {
     unsigned __lane = hip_rs::__wave_lane();
     return hip_rs::__read_lane(__value, (__lane & (__width - 1)) >= __delta ? __lane - __delta : __lane);
 }
-template <class _Tp> HIP_RS_INLINE _Tp __shfl_down(_Tp __value, unsigned __delta, int __width = warpSize) {
+template <class _Tp> HIP_RS_INLINE _Tp __shfl_down(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta, int __width = warpSize) {
     unsigned __lane = hip_rs::__wave_lane();
     return hip_rs::__read_lane(__value, (__lane & (__width - 1)) + __delta < unsigned(__width) ? __lane + __delta : __lane);
 }
-template <class _Tp> HIP_RS_INLINE _Tp __shfl_xor(_Tp __value, int __bits, int __width = warpSize) {
+template <class _Tp> HIP_RS_INLINE _Tp __shfl_xor(HIP_RS_MAYBE_UNSET _Tp __value, int __bits, int __width = warpSize) {
 #if defined(HIP_RS_CUDA)
     __bits &= 31; // NVIDIA's instruction reads no more, and the other half is another warp.
 #endif

@@ -33,7 +33,8 @@ template <class _Tp, class _Join> HIP_RS_INLINE _Tp __reduce(_Members __members,
 // The lanes of a wavefront move together, so a mask adds nothing to a barrier or a shuffle.
 HIP_RS_WEAK void __syncwarp(hip_rs::_Members) { __syncwarp(); }
 #define HIP_RS_MASKED(name, Lane)                                                                                        \
-    template <class _Tp> HIP_RS_INLINE _Tp name##_sync(hip_rs::_Members, _Tp __value, Lane __lane, int __width = warpSize) { \
+    template <class _Tp>                                                                                                 \
+    HIP_RS_INLINE _Tp name##_sync(hip_rs::_Members, HIP_RS_MAYBE_UNSET _Tp __value, Lane __lane, int __width = warpSize) { \
         return name(__value, __lane, __width);                                                                           \
     }
 HIP_RS_MASKED(__shfl, int) HIP_RS_MASKED(__shfl_xor, int)

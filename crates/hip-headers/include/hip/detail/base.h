@@ -14,6 +14,13 @@
 #define HIP_RS_WEAK template <class = void> HIP_RS_INLINE
 #define HIP_RS_WEAK_ANYWHERE template <class = void> HIP_RS_ANYWHERE
 
+// Lanes that only receive often pass a shuffle a variable that they never set. clang would take that for dead code.
+#if defined(__HIP__) && __clang_major__ >= 16
+#define HIP_RS_MAYBE_UNSET __attribute__((__maybe_undef__))
+#else
+#define HIP_RS_MAYBE_UNSET
+#endif
+
 namespace hip_rs {
 
 template <bool, class> struct _Enable {};

@@ -26,7 +26,30 @@ typedef enum cudaDataType_t {
     CUDA_R_8F_E4M3, CUDA_R_8F_E5M2,
 } cudaDataType;
 
+enum cudaLaunchAttributeID {
+    cudaLaunchAttributeCooperative, cudaLaunchAttributeClusterDimension, cudaLaunchAttributePriority,
+    cudaLaunchAttributeProgrammaticStreamSerialization,
+};
+struct cudaLaunchAttribute {
+    cudaLaunchAttributeID id;
+    struct { int cooperative, priority, programmaticStreamSerializationAllowed; uint3 clusterDim; } val;
+};
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    cudaLaunchAttribute* attrs;
+    unsigned numAttrs;
+};
+constexpr int cudaDeviceBlockingSync = 4, cudaDeviceScheduleMask = 7;
+
+template <class... _Args> cudaError_t cudaLaunchKernelEx(_Args&&...);
 cudaError_t cudaThreadSynchronize(...);
+
+// Helper headers test these, NVIDIA's include guards, to learn whether the API is there.
+#define __DRIVER_TYPES_H__
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
 
 // Programs pass it as a flag and as a stream.
 #define cudaStreamDefault 0

@@ -118,7 +118,7 @@ HIP_RS_WEAK void __nanosleep(unsigned __nanoseconds) {
     for (unsigned __slept = 0; __slept < min(__nanoseconds, 1000000u); __slept += 32) __builtin_amdgcn_s_sleep(1);
 }
 HIP_RS_WEAK void __brkpt() { __builtin_debugtrap(); }
-HIP_RS_WEAK float __tanhf(float __x) { return 1 - __fdividef(2, __expf(2 * __x) + 1); }
+HIP_RS_WEAK float __tanhf(float __x) { return fabsf(__x) < 0x1p-7f ? __x : 1 - __fdividef(2, __expf(2 * __x) + 1); }
 
 #define HIP_RS_EXTREMES(prefix, T)                                       \
     HIP_RS_WEAK_ANYWHERE T prefix##min(T __a, T __b) { return min(__a, __b); } \

@@ -18,4 +18,9 @@
 #define __CUDA_ARCH__ 890
 #endif
 
+// nvcc accepts these, and is silent about a loop that it cannot unroll.
+#pragma clang diagnostic ignored "-Wc++11-narrowing"
+#pragma clang diagnostic ignored "-Wregister"
+#pragma clang diagnostic ignored "-Wpass-failed"
+
 #include <cuda_runtime.h>

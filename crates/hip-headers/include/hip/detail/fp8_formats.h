@@ -22,8 +22,10 @@ struct _Fp8 {
     HIP_RS_METHOD unsigned char __encode(float __value, bool __saturates) const {
         unsigned __bits = __bit_cast<unsigned>(__value), __sign = __bits >> 24 & 0x80, __size = __bits & 0x7fffffff;
         unsigned __nan = __has_one_zero ? 0x80 : __sign | 0x7f, __dropped = 23 - __digits, __code;
+#if defined(HIP_RS_CUDA)
+        if (__value != __value) return __has_one_zero ? 0x80 : 0x7f;
+#else
         if (__value != __value) return __nan;
-#if !defined(HIP_RS_CUDA)
         // HIP clamps only finite numbers, and checks the range before it rounds.
         __saturates &= __size != 0x7f800000;
         if (fabsf(__value) > __decode(__largest)) __size = 0x7f800000;

@@ -146,20 +146,20 @@ public:
     HIP_RS_MEMBER bool is_valid() const { return true; }
     HIP_RS_MEMBER void sync() const { __syncwarp(__lanes); }
 
-    template <class _Tp> HIP_RS_MEMBER _Tp shfl(_Tp __value, unsigned __source) const {
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __source) const {
         int __words[(sizeof(_Tp) + 3) / 4] = {}, __lane = __lane_of(__source % size());
         memcpy(__words, &__value, sizeof(_Tp));
         for (int& __word : __words) __word = __shfl_sync(__lanes, __word, __lane);
         memcpy((void*)&__value, __words, sizeof(_Tp));
         return __value;
     }
-    template <class _Tp> HIP_RS_MEMBER _Tp shfl_up(_Tp __value, unsigned __delta) const {
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl_up(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta) const {
         return shfl(__value, __rank >= __delta ? __rank - __delta : __rank);
     }
-    template <class _Tp> HIP_RS_MEMBER _Tp shfl_down(_Tp __value, unsigned __delta) const {
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl_down(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta) const {
         return shfl(__value, __rank + __delta < size() ? __rank + __delta : __rank);
     }
-    template <class _Tp> HIP_RS_MEMBER _Tp shfl_xor(_Tp __value, unsigned __bits) const {
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl_xor(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __bits) const {
         return shfl(__value, (__rank ^ __bits) < size() ? __rank ^ __bits : __rank);
     }
 

@@ -28,6 +28,10 @@ struct HIP_RS_ONE {
     HIP_RS_METHOD HIP_RS_CONSTEXPR HIP_RS_ONE(_Tp __value) : HIP_RS_ONE(hip_rs::__round_to_odd(__value)) {}
     HIP_RS_METHOD HIP_RS_CONSTEXPR operator float() const { return hip_rs::HIP_RS_NAME(__decode_, )(__x); }
     HIP_RS_METHOD operator float() const volatile { return hip_rs::HIP_RS_NAME(__decode_, )(__x); }
+    // A cast to an integer saturates, as CUDA documents.
+    template <class _Tp, hip_rs::_IfInteger<_Tp> = 0>
+    HIP_RS_METHOD HIP_RS_CONSTEXPR explicit operator _Tp() const { return hip_rs::__saturating_cast<_Tp>(operator float()); }
+    HIP_RS_METHOD HIP_RS_CONSTEXPR explicit operator bool() const { return operator float() != 0; }
 #if defined(HIP_RS_NATIVE)
     template <class _Tp, hip_rs::_If<__is_same(_Tp, HIP_RS_NATIVE)> = 0>
     HIP_RS_METHOD constexpr operator _Tp() const { return hip_rs::__bit_cast<_Tp>(__x); }

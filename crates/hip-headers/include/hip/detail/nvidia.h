@@ -54,6 +54,23 @@ HIP_RS_WEAK unsigned long long __lanemask_eq() { return 1u << __lane_id(); }
 HIP_RS_WEAK unsigned long long __lanemask_lt() { return (1u << __lane_id()) - 1; }
 HIP_RS_WEAK unsigned long long __lanemask_gt() { return ~1u << __lane_id(); }
 
+namespace hip_rs {
+template <class _Bits, class _Tp> HIP_RS_INLINE _Tp __atomic_extreme(_Tp* __address, _Tp __value, bool __is_max) {
+    for (_Bits __seen = *(volatile _Bits*)__address;;) {
+        _Bits __expected = __seen;
+        _Tp __old = __bit_cast<_Tp>(__seen);
+        __seen = atomicCAS((_Bits*)__address, __seen, __bit_cast<_Bits>(__is_max ? fmax(__old, __value) : fmin(__old, __value)));
+        if (__seen == __expected) return __old;
+    }
+}
+} // namespace hip_rs
+#define HIP_RS_FLOAT_ATOMICS(T, Bits)                                                                                      \
+    HIP_RS_WEAK T atomicSub(T* __address, T __value) { return atomicAdd(__address, -__value); }                            \
+    HIP_RS_WEAK T atomicMin(T* __address, T __value) { return hip_rs::__atomic_extreme<Bits>(__address, __value, false); } \
+    HIP_RS_WEAK T atomicMax(T* __address, T __value) { return hip_rs::__atomic_extreme<Bits>(__address, __value, true); }
+HIP_RS_FLOAT_ATOMICS(float, unsigned)
+HIP_RS_FLOAT_ATOMICS(double, unsigned long long)
+
 #include <hip/detail/bit_fields.h>
 
 #if !defined(HIP_RS_CUDA)

@@ -45,6 +45,10 @@ template <class _Tp> HIP_RS_ANYWHERE HIP_RS_CONSTEXPR float __round_to_odd(_Tp _
 template <class _Int, class _Real> HIP_RS_ANYWHERE constexpr _Int __saturating_cast(_Real __value) {
     constexpr bool __is_negatable = _Int(-1) < _Int(1);
     constexpr _Int __highest = _Int(~0ull >> (64 - 8 * sizeof(_Int) + __is_negatable)), __lowest = _Int(~__highest);
+#if defined(HIP_RS_CUDA)
+    // Except that NVIDIA's conversions of 64 bits give the top bit for NaN.
+    if ((sizeof(_Int) == 8 || sizeof(_Real) == 8) && __value != __value) return _Int(1ull << (8 * sizeof(_Int) - 1));
+#endif
 #if defined(__HIP__)
     if (sizeof(_Int) == 4 && !__builtin_constant_p(__value)) return _Int(__value);
 #endif
