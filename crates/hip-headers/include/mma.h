@@ -1,1 +1,1 @@
-#error "mma.h drives NVIDIA's tensor cores. It has no counterpart on AMD GPUs, and on NVIDIA's it needs the CUDA toolkit."
+#error "mma.h drives NVIDIA's tensor cores. AMD GPUs have no counterpart, and NVIDIA's need the CUDA toolkit."

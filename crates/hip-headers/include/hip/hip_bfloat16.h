@@ -15,18 +15,22 @@ struct hip_bfloat16 {
     HIP_RS_ANYWHERE hip_bfloat16 round_to_bfloat16(float __x) { return hip_bfloat16(__x); }
 };
 
-#define HIP_RS_OLD_OPERATOR(op)                                                                          \
-    HIP_RS_WEAK_ANYWHERE hip_bfloat16 operator op(hip_bfloat16 __a, hip_bfloat16 __b) {                  \
-        return hip_bfloat16(float(__a) op float(__b));                                                   \
-    }                                                                                                    \
-    HIP_RS_WEAK_ANYWHERE hip_bfloat16& operator op##=(hip_bfloat16& __a, hip_bfloat16 __b) { return __a = __a op __b; }
+#define HIP_RS_OLD_OPERATOR(op)                                                              \
+    HIP_RS_WEAK_ANYWHERE hip_bfloat16 operator op(hip_bfloat16 __a, hip_bfloat16 __b) {      \
+        return hip_bfloat16(float(__a) op float(__b));                                       \
+    }                                                                                        \
+    HIP_RS_WEAK_ANYWHERE hip_bfloat16& operator op##=(hip_bfloat16& __a, hip_bfloat16 __b) { \
+        return __a = __a op __b;                                                             \
+    }
 HIP_RS_OLD_OPERATOR(+) HIP_RS_OLD_OPERATOR(-) HIP_RS_OLD_OPERATOR(*) HIP_RS_OLD_OPERATOR(/)
 
 HIP_RS_WEAK_ANYWHERE hip_bfloat16 operator+(hip_bfloat16 __a) { return __a; }
 HIP_RS_WEAK_ANYWHERE hip_bfloat16 operator-(hip_bfloat16 __a) { return __a.data ^= 0x8000, __a; }
-#define HIP_RS_OLD_STEP(op, by)                                                                          \
-    HIP_RS_WEAK_ANYWHERE hip_bfloat16& operator op(hip_bfloat16& __a) { return __a = float(__a) + by; }  \
-    HIP_RS_WEAK_ANYWHERE hip_bfloat16 operator op(hip_bfloat16& __a, int) { hip_bfloat16 __old = __a; return op __a, __old; }
+#define HIP_RS_OLD_STEP(op, by)                                                                         \
+    HIP_RS_WEAK_ANYWHERE hip_bfloat16& operator op(hip_bfloat16& __a) { return __a = float(__a) + by; } \
+    HIP_RS_WEAK_ANYWHERE hip_bfloat16 operator op(hip_bfloat16& __a, int) {                             \
+        hip_bfloat16 __old = __a; return op __a, __old;                                                 \
+    }
 HIP_RS_OLD_STEP(++, 1) HIP_RS_OLD_STEP(--, -1)
 
 #include <hip/detail/restore_macros.h>

@@ -13,7 +13,9 @@ HIP_RS_BIT_CAST(__float_as_uint, float, unsigned) HIP_RS_BIT_CAST(__uint_as_floa
 HIP_RS_BIT_CAST(__double_as_longlong, double, long long) HIP_RS_BIT_CAST(__longlong_as_double, long long, double)
 HIP_RS_INLINE int __double2hiint(double __x) { return __double_as_longlong(__x) >> 32; }
 HIP_RS_INLINE int __double2loint(double __x) { return __double_as_longlong(__x); }
-HIP_RS_INLINE double __hiloint2double(int __high, int __low) { return __longlong_as_double(hip_rs::__join(__low, __high)); }
+HIP_RS_INLINE double __hiloint2double(int __high, int __low) {
+    return __longlong_as_double(hip_rs::__join(__low, __high));
+}
 
 namespace hip_rs {
 template <class _Real> HIP_RS_INLINE double __redirect(_Rounding __mode, double __closest, _Real __error) {
@@ -31,10 +33,13 @@ HIP_RS_INLINE float __round_sum(_Rounding __mode, double __a, double __b) {
 }
 } // namespace hip_rs
 
-#define HIP_RS_TO_INTEGER(name, mode, From, To) HIP_RS_WEAK To name(From __x) { return hip_rs::__to_integer<To>(mode, __x); }
-#define HIP_RS_FROM_INTEGER(name, mode, From, To) HIP_RS_WEAK To name(From __x) { return hip_rs::__from_integer<To>(mode, __x); }
-#define HIP_RS_CONVERSIONS(to, from, Integer, Real) \
-    HIP_RS_EACH_ROUNDING(HIP_RS_TO_INTEGER, to, Real, Integer) HIP_RS_EACH_ROUNDING(HIP_RS_FROM_INTEGER, from, Integer, Real)
+#define HIP_RS_TO_INTEGER(name, mode, From, To) \
+    HIP_RS_WEAK To name(From __x) { return hip_rs::__to_integer<To>(mode, __x); }
+#define HIP_RS_FROM_INTEGER(name, mode, From, To) \
+    HIP_RS_WEAK To name(From __x) { return hip_rs::__from_integer<To>(mode, __x); }
+#define HIP_RS_CONVERSIONS(to, from, Integer, Real)            \
+    HIP_RS_EACH_ROUNDING(HIP_RS_TO_INTEGER, to, Real, Integer) \
+    HIP_RS_EACH_ROUNDING(HIP_RS_FROM_INTEGER, from, Integer, Real)
 HIP_RS_CONVERSIONS(__float2int, __int2float, int, float)
 HIP_RS_CONVERSIONS(__float2uint, __uint2float, unsigned, float)
 HIP_RS_CONVERSIONS(__float2ll, __ll2float, long long, float)
@@ -49,7 +54,7 @@ HIP_RS_CONVERSIONS(__double2ull, __ull2double, unsigned long long, double)
 HIP_RS_EACH_ROUNDING(HIP_RS_TO_FLOAT, __double2float, )
 
 // Each rounds once, so it must not be fused with its neighbours.
-#define HIP_RS_UNFUSED(single, twice, op)                                                                   \
+#define HIP_RS_UNFUSED(single, twice, op)                                                                     \
     HIP_RS_INLINE float single(float __a, float __b) { _Pragma("clang fp contract(off)") return __a op __b; } \
     HIP_RS_INLINE double twice(double __a, double __b) { _Pragma("clang fp contract(off)") return __a op __b; }
 HIP_RS_UNFUSED(__fadd_rn, __dadd_rn, +) HIP_RS_UNFUSED(__fsub_rn, __dsub_rn, -)
@@ -62,21 +67,25 @@ HIP_RS_WEAK double __dsqrt_rn(double __x) { return sqrt(__x); }
 HIP_RS_INLINE double __fma_rn(double __x, double __y, double __z) { return fma(__x, __y, __z); }
 
 // A double holds a product of floats exactly, and a quotient or root closely enough to round it again.
-#define HIP_RS_DIRECTED(suffix, mode)                                                                              \
-    HIP_RS_WEAK float __fadd##suffix(float __a, float __b) { return hip_rs::__round_sum(mode, __a, __b); }         \
-    HIP_RS_WEAK float __fsub##suffix(float __a, float __b) { return hip_rs::__round_sum(mode, __a, -__b); }        \
-    HIP_RS_WEAK float __fmul##suffix(float __a, float __b) { return __double2float##suffix(double(__a) * __b); }   \
-    HIP_RS_WEAK float __fdiv##suffix(float __a, float __b) { return __double2float##suffix(double(__a) / __b); }   \
-    HIP_RS_WEAK float __frcp##suffix(float __x) { return __double2float##suffix(1.0 / __x); }                      \
-    HIP_RS_WEAK float __fsqrt##suffix(float __x) { return __double2float##suffix(sqrt(double(__x))); }             \
-    HIP_RS_WEAK float __fmaf##suffix(float __x, float __y, float __z) { return hip_rs::__round_sum(mode, double(__x) * __y, __z); }
+#define HIP_RS_DIRECTED(suffix, mode)                                                                            \
+    HIP_RS_WEAK float __fadd##suffix(float __a, float __b) { return hip_rs::__round_sum(mode, __a, __b); }       \
+    HIP_RS_WEAK float __fsub##suffix(float __a, float __b) { return hip_rs::__round_sum(mode, __a, -__b); }      \
+    HIP_RS_WEAK float __fmul##suffix(float __a, float __b) { return __double2float##suffix(double(__a) * __b); } \
+    HIP_RS_WEAK float __fdiv##suffix(float __a, float __b) { return __double2float##suffix(double(__a) / __b); } \
+    HIP_RS_WEAK float __frcp##suffix(float __x) { return __double2float##suffix(1.0 / __x); }                    \
+    HIP_RS_WEAK float __fsqrt##suffix(float __x) { return __double2float##suffix(sqrt(double(__x))); }           \
+    HIP_RS_WEAK float __fmaf##suffix(float __x, float __y, float __z) {                                          \
+        return hip_rs::__round_sum(mode, double(__x) * __y, __z);                                                \
+    }
 HIP_RS_DIRECTED(_rz, hip_rs::__to_zero) HIP_RS_DIRECTED(_rd, hip_rs::__down) HIP_RS_DIRECTED(_ru, hip_rs::__up)
 
 // The fast, rough forms, straight from the hardware.
 HIP_RS_INLINE float __sinf(float __x) { return __builtin_amdgcn_sinf(__builtin_amdgcn_fractf(__x * 0.15915494f)); }
 HIP_RS_INLINE float __cosf(float __x) { return __builtin_amdgcn_cosf(__builtin_amdgcn_fractf(__x * 0.15915494f)); }
 HIP_RS_INLINE float __tanf(float __x) { return __sinf(__x) * __builtin_amdgcn_rcpf(__cosf(__x)); }
-HIP_RS_INLINE void __sincosf(float __x, float* __sine, float* __cosine) { *__sine = __sinf(__x), *__cosine = __cosf(__x); }
+HIP_RS_INLINE void __sincosf(float __x, float* __sine, float* __cosine) {
+    *__sine = __sinf(__x), *__cosine = __cosf(__x);
+}
 HIP_RS_INLINE float __expf(float __x) { return __builtin_exp2f(__x * 1.44269504f); }
 HIP_RS_INLINE float __exp10f(float __x) { return __builtin_exp2f(__x * 3.32192809f); }
 HIP_RS_INLINE float __log2f(float __x) { return __builtin_log2f(__x); }

@@ -33,8 +33,12 @@ HIP_RS_WEAK int __fns64(uint64_t __mask, unsigned __base, int __nth) {
     }
     return -1;
 }
-HIP_RS_WEAK int __fns32(uint64_t __mask, unsigned __base, int __nth) { return __fns64(unsigned(__mask), __base, __nth); }
-HIP_RS_WEAK hip_rs::_BitPlace __fns(unsigned __mask, unsigned __base, int __nth) { return __fns64(__mask, __base, __nth); }
+HIP_RS_WEAK int __fns32(uint64_t __mask, unsigned __base, int __nth) {
+    return __fns64(unsigned(__mask), __base, __nth);
+}
+HIP_RS_WEAK hip_rs::_BitPlace __fns(unsigned __mask, unsigned __base, int __nth) {
+    return __fns64(__mask, __base, __nth);
+}
 
 #include <hip/detail/bit_fields.h>
 
@@ -52,7 +56,8 @@ HIP_RS_WEAK unsigned __funnelshift_rc(unsigned __low, unsigned __high, unsigned 
 }
 HIP_RS_INLINE unsigned __byte_perm(unsigned __low, unsigned __high, unsigned __selector) {
     // The instruction has a byte for each choice, and the selector four bits.
-    unsigned __spread = (__selector & 7) | (__selector & 0x70) << 4 | (__selector & 0x700) << 8 | (__selector & 0x7000) << 12;
+    unsigned __spread = (__selector & 7) | (__selector & 0x70) << 4 | (__selector & 0x700) << 8
+        | (__selector & 0x7000) << 12;
     return __builtin_amdgcn_perm(__high, __low, __spread);
 }
 
@@ -69,7 +74,9 @@ HIP_RS_INLINE int __mul24(int __a, int __b) {
 HIP_RS_INLINE unsigned __sad(int __a, int __b, unsigned __sum) {
     return __sum + unsigned(max(__a, __b)) - unsigned(min(__a, __b));
 }
-HIP_RS_INLINE unsigned __usad(unsigned __a, unsigned __b, unsigned __sum) { return __sum + max(__a, __b) - min(__a, __b); }
+HIP_RS_INLINE unsigned __usad(unsigned __a, unsigned __b, unsigned __sum) {
+    return __sum + max(__a, __b) - min(__a, __b);
+}
 
 // Means that cannot overflow, rounded down or up.
 HIP_RS_WEAK int __hadd(int __a, int __b) { return (__a & __b) + ((__a ^ __b) >> 1); }

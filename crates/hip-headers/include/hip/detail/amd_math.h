@@ -15,31 +15,34 @@ template <class _Tp> struct _Promoted<_Tp, _If<_Kind<_Tp>::__floating && sizeof(
 template <class _Tp> struct _Promoted<_Tp, _If<_Kind<_Tp>::__floating && (sizeof(_Tp) > 4)>> { typedef double _Type; };
 template <class _Tp> struct _Promoted<_Tp, _IfInteger<_Tp>> { typedef double _Type; };
 template <class _Ta, class _Tb = float, class _Tc = float>
-using _Real = decltype(typename _Promoted<_Ta>::_Type() + typename _Promoted<_Tb>::_Type() + typename _Promoted<_Tc>::_Type());
+using _Real = decltype(typename _Promoted<_Ta>::_Type() + typename _Promoted<_Tb>::_Type() + typename
+    _Promoted<_Tc>::_Type());
 } // namespace hip_rs
 
 // Each of these defines `namef`, and `name` for every type of number, from the functions for float and double.
 #define HIP_RS_IN_STD(name) namespace std { using ::name; using ::name##f; }
-#define HIP_RS_MATH_1(name, single, twice)                                                         \
-    HIP_RS_INLINE auto name##f(float __x) -> decltype(single(__x)) { return single(__x); }         \
-    HIP_RS_INLINE auto name(float __x) -> decltype(single(__x)) { return single(__x); }            \
-    HIP_RS_INLINE auto name(double __x) -> decltype(twice(__x)) { return twice(__x); }             \
-    template <class _Tp, class _Real = hip_rs::_Real<_Tp>> HIP_RS_INLINE auto name(_Tp __x) { return name(_Real(__x)); } \
+#define HIP_RS_MATH_1(name, single, twice)                                                    \
+    HIP_RS_INLINE auto name##f(float __x) -> decltype(single(__x)) { return single(__x); }    \
+    HIP_RS_INLINE auto name(float __x) -> decltype(single(__x)) { return single(__x); }       \
+    HIP_RS_INLINE auto name(double __x) -> decltype(twice(__x)) { return twice(__x); }        \
+    template <class _Tp, class _Real = hip_rs::_Real<_Tp>> HIP_RS_INLINE auto name(_Tp __x) { \
+        return name(_Real(__x));                                                              \
+    }                                                                                         \
     HIP_RS_IN_STD(name)
-#define HIP_RS_MATH_2(name, single, twice)                                                   \
-    HIP_RS_INLINE float name##f(float __x, float __y) { return single(__x, __y); }           \
-    HIP_RS_INLINE float name(float __x, float __y) { return single(__x, __y); }              \
-    HIP_RS_INLINE double name(double __x, double __y) { return twice(__x, __y); }            \
-    template <class _Ta, class _Tb, class _Real = hip_rs::_Real<_Ta, _Tb>>                   \
-    HIP_RS_INLINE _Real name(_Ta __x, _Tb __y) { return name(_Real(__x), _Real(__y)); }      \
+#define HIP_RS_MATH_2(name, single, twice)                                              \
+    HIP_RS_INLINE float name##f(float __x, float __y) { return single(__x, __y); }      \
+    HIP_RS_INLINE float name(float __x, float __y) { return single(__x, __y); }         \
+    HIP_RS_INLINE double name(double __x, double __y) { return twice(__x, __y); }       \
+    template <class _Ta, class _Tb, class _Real = hip_rs::_Real<_Ta, _Tb>>              \
+    HIP_RS_INLINE _Real name(_Ta __x, _Tb __y) { return name(_Real(__x), _Real(__y)); } \
     HIP_RS_IN_STD(name)
 // For a second parameter that is not a real number. The body may use `__x`, `__y` and their type `_Real`.
-#define HIP_RS_MATH_WITH(name, Second, ...)                                                          \
-    HIP_RS_INLINE float name##f(float __x, Second __y) { typedef float _Real; return __VA_ARGS__; }  \
-    HIP_RS_INLINE float name(float __x, Second __y) { return name##f(__x, __y); }                    \
-    HIP_RS_INLINE double name(double __x, Second __y) { typedef double _Real; return __VA_ARGS__; }  \
-    template <class _Tp, hip_rs::_IfInteger<_Tp> = 0>                                                \
-    HIP_RS_INLINE double name(_Tp __x, Second __y) { return name(double(__x), __y); }                \
+#define HIP_RS_MATH_WITH(name, Second, ...)                                                         \
+    HIP_RS_INLINE float name##f(float __x, Second __y) { typedef float _Real; return __VA_ARGS__; } \
+    HIP_RS_INLINE float name(float __x, Second __y) { return name##f(__x, __y); }                   \
+    HIP_RS_INLINE double name(double __x, Second __y) { typedef double _Real; return __VA_ARGS__; } \
+    template <class _Tp, hip_rs::_IfInteger<_Tp> = 0>                                               \
+    HIP_RS_INLINE double name(_Tp __x, Second __y) { return name(double(__x), __y); }               \
     HIP_RS_IN_STD(name)
 
 #define HIP_RS_DECLARE(name, ...) extern "C" __device__ __attribute__((__const__)) name(__VA_ARGS__);
@@ -47,11 +50,11 @@ using _Real = decltype(typename _Promoted<_Ta>::_Type() + typename _Promoted<_Tb
 #define HIP_RS_BUILTIN_2(name) HIP_RS_MATH_2(name, __builtin_##name##f, __builtin_##name)
 #define HIP_RS_BUILTIN_FOR_FLOAT(name) \
     HIP_RS_DECLARE(double __ocml_##name##_f64, double) HIP_RS_MATH_1(name, __builtin_##name##f, __ocml_##name##_f64)
-#define HIP_RS_LIBRARY_1_AS(name, theirs)                                                            \
-    HIP_RS_DECLARE(float theirs##_f32, float) HIP_RS_DECLARE(double theirs##_f64, double)            \
+#define HIP_RS_LIBRARY_1_AS(name, theirs)                                                 \
+    HIP_RS_DECLARE(float theirs##_f32, float) HIP_RS_DECLARE(double theirs##_f64, double) \
     HIP_RS_MATH_1(name, theirs##_f32, theirs##_f64)
 #define HIP_RS_LIBRARY_1(name) HIP_RS_LIBRARY_1_AS(name, __ocml_##name)
-#define HIP_RS_LIBRARY_2(name)                                                                                       \
+#define HIP_RS_LIBRARY_2(name)                                                                                         \
     HIP_RS_DECLARE(float __ocml_##name##_f32, float, float) HIP_RS_DECLARE(double __ocml_##name##_f64, double, double) \
     HIP_RS_MATH_2(name, __ocml_##name##_f32, __ocml_##name##_f64)
 
@@ -106,36 +109,36 @@ HIP_RS_MATH_WITH(scalbln, long, ldexp(__x, int(__y < -4096 ? -4096 : __y > 4096 
 HIP_RS_MATH_WITH(frexp, int*, *__y = hip_rs::__exponent(__x), hip_rs::__mantissa(__x))
 
 // The functions that are no more than a formula, or whose forms follow no pattern.
-#define HIP_RS_OTHER_MATH(T, f, bits)                                                                                \
-    HIP_RS_INLINE T fma##f(T __x, T __y, T __z) { return __builtin_fma##f(__x, __y, __z); }                          \
-    HIP_RS_INLINE T nan##f(const char*) { return __builtin_nan##f(""); }                                             \
-    HIP_RS_INLINE T modf##f(T __x, T* __whole) {                                                                     \
-        return *__whole = trunc(__x), copysign(*__whole == __x ? T(0) : __x - *__whole, __x);                        \
-    }                                                                                                                \
-    HIP_RS_INLINE void sincos##f(T __x, T* __sine, T* __cosine) { *__sine = sin(__x), *__cosine = cos(__x); }        \
-    HIP_RS_INLINE void sincospi##f(T __x, T* __sine, T* __cosine) { *__sine = sinpi(__x), *__cosine = cospi(__x); }  \
-    HIP_RS_DECLARE(T __ocml_pown_##bits, T, int)                                                                     \
-    HIP_RS_WEAK T powi##f(T __x, int __power) { return __ocml_pown_##bits(__x, __power); }                           \
-    HIP_RS_INLINE T pow(T __x, int __power) { return __ocml_pown_##bits(__x, __power); }                             \
-    extern "C" __device__ T __ocml_remquo_##bits(T, T, __attribute__((__address_space__(5))) int*);                  \
-    HIP_RS_INLINE T remquo##f(T __x, T __y, int* __quotient) {                                                       \
-        int __local;                                                                                                 \
-        T __rest = __ocml_remquo_##bits(__x, __y, (__attribute__((__address_space__(5))) int*)&__local);             \
-        return *__quotient = __local, __rest;                                                                        \
-    }                                                                                                                \
-    HIP_RS_DECLARE(T __ocml_len3_##bits, T, T, T) HIP_RS_DECLARE(T __ocml_len4_##bits, T, T, T, T)                   \
-    HIP_RS_DECLARE(T __ocml_rlen3_##bits, T, T, T) HIP_RS_DECLARE(T __ocml_rlen4_##bits, T, T, T, T)                 \
-    HIP_RS_WEAK T norm3d##f(T __x, T __y, T __z) { return __ocml_len3_##bits(__x, __y, __z); }                       \
-    HIP_RS_WEAK T rnorm3d##f(T __x, T __y, T __z) { return __ocml_rlen3_##bits(__x, __y, __z); }                     \
-    HIP_RS_WEAK T norm4d##f(T __x, T __y, T __z, T __w) { return __ocml_len4_##bits(__x, __y, __z, __w); }           \
-    HIP_RS_WEAK T rnorm4d##f(T __x, T __y, T __z, T __w) { return __ocml_rlen4_##bits(__x, __y, __z, __w); }         \
-    HIP_RS_WEAK T norm##f(int __length, const T* __x) {                                                              \
-        T __sum = 0;                                                                                                 \
-        for (int __i = 0; __i < __length; __i++) __sum += __x[__i] * __x[__i];                                       \
-        return sqrt(__sum);                                                                                          \
-    }                                                                                                                \
-    HIP_RS_WEAK T rnorm##f(int __length, const T* __x) { return 1 / norm##f(__length, __x); }                        \
-    HIP_RS_WEAK T jn##f(int __order, T __x) { return hip_rs::__bessel(__order, __x, j0(__x), j1(__x)); }             \
+#define HIP_RS_OTHER_MATH(T, f, bits)                                                                               \
+    HIP_RS_INLINE T fma##f(T __x, T __y, T __z) { return __builtin_fma##f(__x, __y, __z); }                         \
+    HIP_RS_INLINE T nan##f(const char*) { return __builtin_nan##f(""); }                                            \
+    HIP_RS_INLINE T modf##f(T __x, T* __whole) {                                                                    \
+        return *__whole = trunc(__x), copysign(*__whole == __x ? T(0) : __x - *__whole, __x);                       \
+    }                                                                                                               \
+    HIP_RS_INLINE void sincos##f(T __x, T* __sine, T* __cosine) { *__sine = sin(__x), *__cosine = cos(__x); }       \
+    HIP_RS_INLINE void sincospi##f(T __x, T* __sine, T* __cosine) { *__sine = sinpi(__x), *__cosine = cospi(__x); } \
+    HIP_RS_DECLARE(T __ocml_pown_##bits, T, int)                                                                    \
+    HIP_RS_WEAK T powi##f(T __x, int __power) { return __ocml_pown_##bits(__x, __power); }                          \
+    HIP_RS_INLINE T pow(T __x, int __power) { return __ocml_pown_##bits(__x, __power); }                            \
+    extern "C" __device__ T __ocml_remquo_##bits(T, T, __attribute__((__address_space__(5))) int*);                 \
+    HIP_RS_INLINE T remquo##f(T __x, T __y, int* __quotient) {                                                      \
+        int __local;                                                                                                \
+        T __rest = __ocml_remquo_##bits(__x, __y, (__attribute__((__address_space__(5))) int*)&__local);            \
+        return *__quotient = __local, __rest;                                                                       \
+    }                                                                                                               \
+    HIP_RS_DECLARE(T __ocml_len3_##bits, T, T, T) HIP_RS_DECLARE(T __ocml_len4_##bits, T, T, T, T)                  \
+    HIP_RS_DECLARE(T __ocml_rlen3_##bits, T, T, T) HIP_RS_DECLARE(T __ocml_rlen4_##bits, T, T, T, T)                \
+    HIP_RS_WEAK T norm3d##f(T __x, T __y, T __z) { return __ocml_len3_##bits(__x, __y, __z); }                      \
+    HIP_RS_WEAK T rnorm3d##f(T __x, T __y, T __z) { return __ocml_rlen3_##bits(__x, __y, __z); }                    \
+    HIP_RS_WEAK T norm4d##f(T __x, T __y, T __z, T __w) { return __ocml_len4_##bits(__x, __y, __z, __w); }          \
+    HIP_RS_WEAK T rnorm4d##f(T __x, T __y, T __z, T __w) { return __ocml_rlen4_##bits(__x, __y, __z, __w); }        \
+    HIP_RS_WEAK T norm##f(int __length, const T* __x) {                                                             \
+        T __sum = 0;                                                                                                \
+        for (int __i = 0; __i < __length; __i++) __sum += __x[__i] * __x[__i];                                      \
+        return sqrt(__sum);                                                                                         \
+    }                                                                                                               \
+    HIP_RS_WEAK T rnorm##f(int __length, const T* __x) { return 1 / norm##f(__length, __x); }                       \
+    HIP_RS_WEAK T jn##f(int __order, T __x) { return hip_rs::__bessel(__order, __x, j0(__x), j1(__x)); }            \
     HIP_RS_WEAK T yn##f(int __order, T __x) { return hip_rs::__bessel(__order, __x, y0(__x), y1(__x)); }
 
 namespace hip_rs {
@@ -163,17 +166,19 @@ HIP_RS_INLINE _Real remquo(_Ta __x, _Tb __y, int* __quotient) { return remquo(_R
 HIP_RS_INLINE float fdividef(float __x, float __y) { return __x / __y; }
 HIP_RS_IN_STD(fma) HIP_RS_IN_STD(modf) HIP_RS_IN_STD(remquo) HIP_RS_IN_STD(nan) HIP_RS_IN_STD(pow)
 
-#define HIP_RS_CLASSIFY(Result, name, ...)                                   \
-    HIP_RS_INLINE Result name(float __x) { return __VA_ARGS__; }             \
-    HIP_RS_INLINE Result name(double __x) { return __VA_ARGS__; }            \
-    template <class _Tp, class _Real = hip_rs::_Real<_Tp>> HIP_RS_INLINE Result name(_Tp __x) { return name(_Real(__x)); } \
+#define HIP_RS_CLASSIFY(Result, name, ...)                                                      \
+    HIP_RS_INLINE Result name(float __x) { return __VA_ARGS__; }                                \
+    HIP_RS_INLINE Result name(double __x) { return __VA_ARGS__; }                               \
+    template <class _Tp, class _Real = hip_rs::_Real<_Tp>> HIP_RS_INLINE Result name(_Tp __x) { \
+        return name(_Real(__x));                                                                \
+    }                                                                                           \
     namespace std { using ::name; }
 #define HIP_RS_TEST_1(name) HIP_RS_CLASSIFY(bool, name, __builtin_##name(__x))
-#define HIP_RS_TEST_2(name)                                                                  \
-    HIP_RS_INLINE bool name(float __x, float __y) { return __builtin_##name(__x, __y); }     \
-    HIP_RS_INLINE bool name(double __x, double __y) { return __builtin_##name(__x, __y); }   \
-    template <class _Ta, class _Tb, class _Real = hip_rs::_Real<_Ta, _Tb>>                   \
-    HIP_RS_INLINE bool name(_Ta __x, _Tb __y) { return name(_Real(__x), _Real(__y)); }       \
+#define HIP_RS_TEST_2(name)                                                                \
+    HIP_RS_INLINE bool name(float __x, float __y) { return __builtin_##name(__x, __y); }   \
+    HIP_RS_INLINE bool name(double __x, double __y) { return __builtin_##name(__x, __y); } \
+    template <class _Ta, class _Tb, class _Real = hip_rs::_Real<_Ta, _Tb>>                 \
+    HIP_RS_INLINE bool name(_Ta __x, _Tb __y) { return name(_Real(__x), _Real(__y)); }     \
     namespace std { using ::name; }
 HIP_RS_TEST_1(isnan) HIP_RS_TEST_1(isinf) HIP_RS_TEST_1(isfinite) HIP_RS_TEST_1(isnormal) HIP_RS_TEST_1(signbit)
 HIP_RS_TEST_2(isgreater) HIP_RS_TEST_2(isgreaterequal) HIP_RS_TEST_2(isless) HIP_RS_TEST_2(islessequal)
@@ -182,10 +187,10 @@ HIP_RS_TEST_2(islessgreater) HIP_RS_TEST_2(isunordered)
 HIP_RS_CLASSIFY(int, fpclassify, __builtin_fpclassify(FP_NAN, FP_INFINITE, FP_NORMAL, FP_SUBNORMAL, FP_ZERO, __x))
 #endif
 
-#define HIP_RS_TESTS_OF_C(T, f)                                         \
-    HIP_RS_INLINE bool __isnan##f(T __x) { return isnan(__x); }         \
-    HIP_RS_INLINE bool __isinf##f(T __x) { return isinf(__x); }         \
-    HIP_RS_INLINE bool __finite##f(T __x) { return isfinite(__x); }     \
+#define HIP_RS_TESTS_OF_C(T, f)                                     \
+    HIP_RS_INLINE bool __isnan##f(T __x) { return isnan(__x); }     \
+    HIP_RS_INLINE bool __isinf##f(T __x) { return isinf(__x); }     \
+    HIP_RS_INLINE bool __finite##f(T __x) { return isfinite(__x); } \
     HIP_RS_INLINE bool __signbit##f(T __x) { return signbit(__x); }
 HIP_RS_TESTS_OF_C(float, f) HIP_RS_TESTS_OF_C(double, )
 
@@ -225,7 +230,7 @@ template <bool _IsMax, class _Ta, class _Tb> HIP_RS_ANYWHERE constexpr auto __ex
 }
 } // namespace hip_rs
 
-#define HIP_RS_EXTREME(name, is_max)                                            \
-    template <class _Ta, class _Tb, class = decltype(true ? _Ta() : _Tb())>     \
+#define HIP_RS_EXTREME(name, is_max)                                        \
+    template <class _Ta, class _Tb, class = decltype(true ? _Ta() : _Tb())> \
     HIP_RS_ANYWHERE constexpr auto name(_Ta __a, _Tb __b) { return hip_rs::__extreme<is_max>(__a, __b); }
 HIP_RS_EXTREME(min, false) HIP_RS_EXTREME(max, true)

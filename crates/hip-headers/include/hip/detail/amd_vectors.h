@@ -4,7 +4,7 @@
 #include <hip/detail/base.h>
 
 #if defined(HIP_RS_COMPLETE) && !defined(HIP_RS_CUDA)
-// HIP's have constructors, which take any numbers. They mean what braces mean to a plain struct, and take long to parse.
+// HIP's have constructors, which take any numbers. They mean what braces mean to a struct, and are slow to parse.
 namespace hip_rs {
 // As C++ makes only one implicit conversion by a class, this also keeps a number from passing for a vector.
 template <class _Tp> struct _Lane {
@@ -16,13 +16,15 @@ template <class _Tp> struct _Lane {
 
 #define HIP_RS_CONSTRUCTOR_1(V, Lane) V(Lane __x) : x(__x.__value)
 #define HIP_RS_CONSTRUCTOR_2(V, Lane) V(Lane __x, Lane __y = 0) : x(__x.__value), y(__y.__value)
-#define HIP_RS_CONSTRUCTOR_3(V, Lane) V(Lane __x, Lane __y = 0, Lane __z = 0) : x(__x.__value), y(__y.__value), z(__z.__value)
-#define HIP_RS_CONSTRUCTOR_4(V, Lane) \
-    V(Lane __x, Lane __y = 0, Lane __z = 0, Lane __w = 0) : x(__x.__value), y(__y.__value), z(__z.__value), w(__w.__value)
-#define HIP_RS_MEMBERS(V, T, count)                                           \
-    V() = default;                                                            \
+#define HIP_RS_CONSTRUCTOR_3(V, Lane) \
+    V(Lane __x, Lane __y = 0, Lane __z = 0) : x(__x.__value), y(__y.__value), z(__z.__value)
+#define HIP_RS_CONSTRUCTOR_4(V, Lane)                     \
+    V(Lane __x, Lane __y = 0, Lane __z = 0, Lane __w = 0) \
+        : x(__x.__value), y(__y.__value), z(__z.__value), w(__w.__value)
+#define HIP_RS_MEMBERS(V, T, count)                                            \
+    V() = default;                                                             \
     HIP_RS_METHOD constexpr HIP_RS_CONSTRUCTOR_##count(V, hip_rs::_Lane<T>) {} \
-    HIP_RS_METHOD T& operator[](size_t __lane) { return ((T*)this)[__lane]; } \
+    HIP_RS_METHOD T& operator[](size_t __lane) { return ((T*)this)[__lane]; }  \
     HIP_RS_METHOD const T& operator[](size_t __lane) const { return ((const T*)this)[__lane]; }
 #else
 #define HIP_RS_MEMBERS(V, T, count)

@@ -61,13 +61,16 @@ HIP_RS_INLINE void __syncwarp() {
 template <class _Tp> HIP_RS_INLINE _Tp __shfl(HIP_RS_MAYBE_UNSET _Tp __value, int __source, int __width = warpSize) {
     return hip_rs::__read_lane(__value, (hip_rs::__wave_lane() & ~(__width - 1)) | (__source & (__width - 1)));
 }
-template <class _Tp> HIP_RS_INLINE _Tp __shfl_up(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta, int __width = warpSize) {
+template <class _Tp>
+HIP_RS_INLINE _Tp __shfl_up(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta, int __width = warpSize) {
     unsigned __lane = hip_rs::__wave_lane();
     return hip_rs::__read_lane(__value, (__lane & (__width - 1)) >= __delta ? __lane - __delta : __lane);
 }
-template <class _Tp> HIP_RS_INLINE _Tp __shfl_down(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta, int __width = warpSize) {
+template <class _Tp>
+HIP_RS_INLINE _Tp __shfl_down(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta, int __width = warpSize) {
     unsigned __lane = hip_rs::__wave_lane();
-    return hip_rs::__read_lane(__value, (__lane & (__width - 1)) + __delta < unsigned(__width) ? __lane + __delta : __lane);
+    return hip_rs::__read_lane(__value, (__lane & (__width - 1)) + __delta < unsigned(__width) ? __lane + __delta
+        : __lane);
 }
 template <class _Tp> HIP_RS_INLINE _Tp __shfl_xor(HIP_RS_MAYBE_UNSET _Tp __value, int __bits, int __width = warpSize) {
 #if defined(HIP_RS_CUDA)

@@ -32,7 +32,8 @@ template <class _Tp> using _Same = _If<sizeof(_Tp) != 0, _Tp>;
 
 template <class> struct _Kind { enum { __integral = 0, __floating = 0 }; };
 template <class _Tp> struct _Kind<volatile _Tp> : _Kind<_Tp> {};
-#define HIP_RS_KIND(T, is_integer) template <> struct _Kind<T> { enum { __integral = is_integer, __floating = !is_integer }; };
+#define HIP_RS_KIND(T, is_integer) \
+    template <> struct _Kind<T> { enum { __integral = is_integer, __floating = !is_integer }; };
 #define HIP_RS_INTEGERS(T) HIP_RS_KIND(signed T, 1) HIP_RS_KIND(unsigned T, 1)
 HIP_RS_INTEGERS(char) HIP_RS_INTEGERS(short) HIP_RS_INTEGERS(int) HIP_RS_INTEGERS(long) HIP_RS_INTEGERS(long long)
 HIP_RS_KIND(bool, 1) HIP_RS_KIND(char, 1) HIP_RS_KIND(float, 0) HIP_RS_KIND(double, 0) HIP_RS_KIND(long double, 0)
@@ -41,7 +42,8 @@ HIP_RS_KIND(_Float16, 0)
 #endif
 
 template <class _Tp, class _Result = int> using _IfInteger = _If<_Kind<_Tp>::__integral != 0, _Result>;
-template <class _Tp, class _Result = int> using _IfNumber = _If<_Kind<_Tp>::__integral || _Kind<_Tp>::__floating, _Result>;
+template <class _Tp, class _Result = int> using _IfNumber = _If<_Kind<_Tp>::__integral || _Kind<_Tp>::__floating,
+    _Result>;
 
 #if defined(__HIP__)
 #define HIP_RS_CONSTEXPR constexpr

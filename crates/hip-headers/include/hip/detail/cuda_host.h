@@ -13,9 +13,11 @@
 enum cudaDeviceAttr {
     cudaDevAttrWarpSize, cudaDevAttrMultiProcessorCount, cudaDevAttrMaxThreadsPerBlock,
     cudaDevAttrMaxThreadsPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor, cudaDevAttrMaxSharedMemoryPerBlock,
-    cudaDevAttrMaxSharedMemoryPerBlockOptin, cudaDevAttrMaxSharedMemoryPerMultiprocessor, cudaDevAttrMaxRegistersPerBlock,
+    cudaDevAttrMaxSharedMemoryPerBlockOptin, cudaDevAttrMaxSharedMemoryPerMultiprocessor,
+        cudaDevAttrMaxRegistersPerBlock,
     cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ, cudaDevAttrMaxGridDimX,
-    cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ, cudaDevAttrComputeCapabilityMajor, cudaDevAttrComputeCapabilityMinor,
+    cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ, cudaDevAttrComputeCapabilityMajor,
+        cudaDevAttrComputeCapabilityMinor,
     cudaDevAttrClockRate, cudaDevAttrMemoryClockRate, cudaDevAttrGlobalMemoryBusWidth, cudaDevAttrL2CacheSize,
     cudaDevAttrComputeMode, cudaDevAttrIntegrated, cudaDevAttrManagedMemory, cudaDevAttrConcurrentManagedAccess,
     cudaDevAttrPageableMemoryAccess, cudaDevAttrCanMapHostMemory, cudaDevAttrMemoryPoolsSupported,

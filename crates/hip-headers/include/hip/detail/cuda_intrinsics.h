@@ -10,7 +10,8 @@ template <class _Lane, class _Op> HIP_RS_INLINE unsigned __each_lane(unsigned __
     constexpr unsigned __bits = 8 * sizeof(_Lane);
     unsigned __result = 0;
     for (unsigned __at = 0; __at < 32; __at += __bits) {
-        __result |= (unsigned(__lanewise(int(_Lane(__a >> __at)), int(_Lane(__b >> __at)))) & ((1 << __bits) - 1)) << __at;
+        __result |= (unsigned(__lanewise(int(_Lane(__a >> __at)),
+            int(_Lane(__b >> __at)))) & ((1 << __bits) - 1)) << __at;
     }
     return __result;
 }
@@ -19,7 +20,8 @@ template <class _Lane> HIP_RS_INLINE int __clamp(int __value) {
     return min(max(__value, __lowest), __lowest + (1 << 8 * sizeof(_Lane)) - 1);
 }
 template <class _Ta, class _Tb> HIP_RS_INLINE unsigned __dot(unsigned __a, unsigned __b, unsigned __sum) {
-    for (unsigned __i = 0; __i < 4 / sizeof(_Ta); __i++) __sum += _Ta(__a >> 8 * sizeof(_Ta) * __i) * _Tb(__b >> 8 * __i);
+    for (unsigned __i = 0; __i < 4 / sizeof(_Ta); __i++) __sum += _Ta(__a >> 8 * sizeof(_Ta) * __i) * _Tb(__b >> 8 *
+        __i);
     return __sum;
 }
 
@@ -41,27 +43,31 @@ HIP_RS_WEAK unsigned __dp4a(unsigned __a, unsigned __b, unsigned __sum) {
     return hip_rs::__dot<uint8_t, uint8_t>(__a, __b, __sum);
 #endif
 }
-#define HIP_RS_DOTS(Sum, Bytes, Shorts, Byte, Short)                                                                   \
-    HIP_RS_WEAK Sum __dp2a_lo(Sum __a, Sum __b, Sum __sum) { return hip_rs::__dot<Short, Byte>(__a, __b, __sum); }     \
-    HIP_RS_WEAK Sum __dp2a_hi(Sum __a, Sum __b, Sum __sum) { return __dp2a_lo(__a, __b >> 16, __sum); }                \
-    HIP_RS_DOT_OF_VECTORS(__dp4a, Sum, Bytes, Bytes) HIP_RS_DOT_OF_VECTORS(__dp2a_lo, Sum, Shorts, Bytes)              \
+#define HIP_RS_DOTS(Sum, Bytes, Shorts, Byte, Short)                                                               \
+    HIP_RS_WEAK Sum __dp2a_lo(Sum __a, Sum __b, Sum __sum) { return hip_rs::__dot<Short, Byte>(__a, __b, __sum); } \
+    HIP_RS_WEAK Sum __dp2a_hi(Sum __a, Sum __b, Sum __sum) { return __dp2a_lo(__a, __b >> 16, __sum); }            \
+    HIP_RS_DOT_OF_VECTORS(__dp4a, Sum, Bytes, Bytes) HIP_RS_DOT_OF_VECTORS(__dp2a_lo, Sum, Shorts, Bytes)          \
     HIP_RS_DOT_OF_VECTORS(__dp2a_hi, Sum, Shorts, Bytes)
-#define HIP_RS_DOT_OF_VECTORS(name, Sum, A, B) \
-    HIP_RS_WEAK Sum name(A __a, B __b, Sum __sum) { return name(hip_rs::__bit_cast<Sum>(__a), hip_rs::__bit_cast<Sum>(__b), __sum); }
+#define HIP_RS_DOT_OF_VECTORS(name, Sum, A, B)                                          \
+    HIP_RS_WEAK Sum name(A __a, B __b, Sum __sum) {                                     \
+        return name(hip_rs::__bit_cast<Sum>(__a), hip_rs::__bit_cast<Sum>(__b), __sum); \
+    }
 HIP_RS_DOTS(int, char4, short2, int8_t, int16_t)
 HIP_RS_DOTS(unsigned, uchar4, ushort2, uint8_t, uint16_t)
 
 // Each defines an operation on four bytes and on two shorts. The formula may use the lanes `__x` and `__y`.
-#define HIP_RS_PACKED_AS(name, Lane, second, ...)                                                               \
-    HIP_RS_WEAK unsigned name(unsigned __a HIP_RS_PARAMETER_##second) {                                         \
-        typedef Lane _Lane;                                                                                     \
-        return hip_rs::__each_lane<_Lane>(__a, second, [](int __x, int __y) { return __VA_ARGS__; });           \
+#define HIP_RS_PACKED_AS(name, Lane, second, ...)                                                     \
+    HIP_RS_WEAK unsigned name(unsigned __a HIP_RS_PARAMETER_##second) {                               \
+        typedef Lane _Lane;                                                                           \
+        return hip_rs::__each_lane<_Lane>(__a, second, [](int __x, int __y) { return __VA_ARGS__; }); \
     }
 #define HIP_RS_PARAMETER_0
 #define HIP_RS_PARAMETER___b , unsigned __b
-#define HIP_RS_PACKED(name, sign, second, ...) \
-    HIP_RS_PACKED_AS(name##4, sign char, second, __VA_ARGS__) HIP_RS_PACKED_AS(name##2, sign short, second, __VA_ARGS__)
-#define HIP_RS_BOTH_SIGNS(name, ...) HIP_RS_PACKED(name##s, signed, __b, __VA_ARGS__) HIP_RS_PACKED(name##u, unsigned, __b, __VA_ARGS__)
+#define HIP_RS_PACKED(name, sign, second, ...)                \
+    HIP_RS_PACKED_AS(name##4, sign char, second, __VA_ARGS__) \
+    HIP_RS_PACKED_AS(name##2, sign short, second, __VA_ARGS__)
+#define HIP_RS_BOTH_SIGNS(name, ...) \
+    HIP_RS_PACKED(name##s, signed, __b, __VA_ARGS__) HIP_RS_PACKED(name##u, unsigned, __b, __VA_ARGS__)
 HIP_RS_PACKED(__vabs, signed, 0, abs(__x)) HIP_RS_PACKED(__vabsss, signed, 0, hip_rs::__clamp<_Lane>(abs(__x)))
 HIP_RS_PACKED(__vneg, signed, 0, -__x) HIP_RS_PACKED(__vnegss, signed, 0, hip_rs::__clamp<_Lane>(-__x))
 HIP_RS_PACKED(__vadd, signed, __b, __x + __y) HIP_RS_PACKED(__vsub, signed, __b, __x - __y)
@@ -82,23 +88,28 @@ HIP_RS_BOTH_SIGNS(__vcmple, -(__x <= __y)) HIP_RS_BOTH_SIGNS(__vsetle, __x <= __
 HIP_RS_BOTH_SIGNS(__vcmpgt, -(__x > __y)) HIP_RS_BOTH_SIGNS(__vsetgt, __x > __y)
 HIP_RS_BOTH_SIGNS(__vcmpge, -(__x >= __y)) HIP_RS_BOTH_SIGNS(__vsetge, __x >= __y)
 
-#define HIP_RS_SUM_OF_DIFFERENCES(name, differences)                                                            \
-    HIP_RS_WEAK unsigned name##4(unsigned __a, unsigned __b) { return __dp4a(differences##4(__a, __b), 0x01010101u, 0u); } \
-    HIP_RS_WEAK unsigned name##2(unsigned __a, unsigned __b) { return __dp2a_lo(differences##2(__a, __b), 0x0101u, 0u); }
+#define HIP_RS_SUM_OF_DIFFERENCES(name, differences)              \
+    HIP_RS_WEAK unsigned name##4(unsigned __a, unsigned __b) {    \
+        return __dp4a(differences##4(__a, __b), 0x01010101u, 0u); \
+    }                                                             \
+    HIP_RS_WEAK unsigned name##2(unsigned __a, unsigned __b) {    \
+        return __dp2a_lo(differences##2(__a, __b), 0x0101u, 0u);  \
+    }
 HIP_RS_SUM_OF_DIFFERENCES(__vsads, __vabsdiffs) HIP_RS_SUM_OF_DIFFERENCES(__vsadu, __vabsdiffu)
 
-// Most of these are hints to NVIDIA's caches. Those that skip the first cache are also used to see other blocks' writes.
+// Most of these are hints to NVIDIA's caches. Those that skip the first also serve to see other blocks' writes.
 #define HIP_RS_LOAD(name) template <class _Tp> HIP_RS_INLINE _Tp name(const _Tp* __address) { return *__address; }
 #define HIP_RS_STORE(name) \
     template <class _Tp> HIP_RS_INLINE void name(_Tp* __address, hip_rs::_Same<_Tp> __value) { *__address = __value; }
-#define HIP_RS_FRESH_LOAD(name, scope)                                                                        \
-    template <class _Tp> HIP_RS_INLINE _Tp name(const _Tp* __address) {                                       \
-        typedef typename hip_rs::_WordOf<alignof(_Tp) < 8 ? alignof(_Tp) : 8>::_Type _Word;                   \
-        struct { _Word __words[sizeof(_Tp) / sizeof(_Word)]; } __copy;                                        \
-        for (size_t __i = 0; __i < sizeof(_Tp) / sizeof(_Word); __i++) {                                      \
-            __copy.__words[__i] = __hip_atomic_load(reinterpret_cast<const _Word*>(__address) + __i, __ATOMIC_RELAXED, scope); \
-        }                                                                                                     \
-        return hip_rs::__bit_cast<_Tp>(__copy);                                                               \
+#define HIP_RS_FRESH_LOAD(name, scope)                                                               \
+    template <class _Tp> HIP_RS_INLINE _Tp name(const _Tp* __address) {                              \
+        typedef typename hip_rs::_WordOf<alignof(_Tp) < 8 ? alignof(_Tp) : 8>::_Type _Word;          \
+        struct { _Word __words[sizeof(_Tp) / sizeof(_Word)]; } __copy;                               \
+        for (size_t __i = 0; __i < sizeof(_Tp) / sizeof(_Word); __i++) {                             \
+            __copy.__words[__i] = __hip_atomic_load(reinterpret_cast<const _Word*>(__address) + __i, \
+                __ATOMIC_RELAXED, scope);                                                            \
+        }                                                                                            \
+        return hip_rs::__bit_cast<_Tp>(__copy);                                                      \
     }
 namespace hip_rs {
 template <size_t> struct _WordOf;
@@ -120,7 +131,7 @@ HIP_RS_WEAK void __nanosleep(unsigned __nanoseconds) {
 HIP_RS_WEAK void __brkpt() { __builtin_debugtrap(); }
 HIP_RS_WEAK float __tanhf(float __x) { return fabsf(__x) < 0x1p-7f ? __x : 1 - __fdividef(2, __expf(2 * __x) + 1); }
 
-#define HIP_RS_EXTREMES(prefix, T)                                       \
+#define HIP_RS_EXTREMES(prefix, T)                                             \
     HIP_RS_WEAK_ANYWHERE T prefix##min(T __a, T __b) { return min(__a, __b); } \
     HIP_RS_WEAK_ANYWHERE T prefix##max(T __a, T __b) { return max(__a, __b); }
 HIP_RS_EXTREMES(u, unsigned) HIP_RS_EXTREMES(ll, long long) HIP_RS_EXTREMES(ull, unsigned long long)

@@ -18,7 +18,8 @@ template <class _Tp, int _Digits> struct _NarrowLimits {
     enum { __unit = 1 << (_Digits - 1), __infinite = 0x8000 - __unit, __one = 0x4000 - __unit };
 #define HIP_RS_NARROW_LIMIT(name, bits) \
     HIP_RS_ANYWHERE HIP_RS_CONSTEXPR _Tp name() { return __bit_cast<_Tp>((unsigned short)(bits)); }
-    HIP_RS_NARROW_LIMIT(min, __unit) HIP_RS_NARROW_LIMIT(max, __infinite - 1) HIP_RS_NARROW_LIMIT(lowest, 0x8000 | (__infinite - 1))
+    HIP_RS_NARROW_LIMIT(min, __unit) HIP_RS_NARROW_LIMIT(max, __infinite - 1)
+    HIP_RS_NARROW_LIMIT(lowest, 0x8000 | (__infinite - 1))
     HIP_RS_NARROW_LIMIT(epsilon, __one - (_Digits - 1) * __unit) HIP_RS_NARROW_LIMIT(denorm_min, 1)
     HIP_RS_NARROW_LIMIT(infinity, __infinite) HIP_RS_NARROW_LIMIT(quiet_NaN, __infinite | __unit / 2)
 };

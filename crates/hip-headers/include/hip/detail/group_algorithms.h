@@ -35,12 +35,15 @@ HIP_RS_INLINE _Tp reduce(const _LaneGroup<_Size>& __group, _Tp __value, _Join __
 }
 
 // Each thread copies its share at once, so waiting is only a barrier.
-template <class _Group> HIP_RS_INLINE void memcpy_async(const _Group& __group, void* __to, const void* __from, size_t __bytes) {
-    for (size_t __i = __group.thread_rank(); __i < __bytes; __i += __group.size()) ((char*)__to)[__i] = ((const char*)__from)[__i];
+template <class _Group>
+HIP_RS_INLINE void memcpy_async(const _Group& __group, void* __to, const void* __from, size_t __bytes) {
+    for (size_t __i = __group.thread_rank(); __i < __bytes; __i += __group.size()) ((char*)__to)[__i] = ((const
+        char*)__from)[__i];
 }
 template <class _Group, class _Tp>
 HIP_RS_INLINE void memcpy_async(const _Group& __group, _Tp* __to, size_t __room, const _Tp* __from, size_t __length) {
-    for (size_t __i = __group.thread_rank(); __i < __room && __i < __length; __i += __group.size()) __to[__i] = __from[__i];
+    for (size_t __i = __group.thread_rank(); __i < __room &&
+        __i < __length; __i += __group.size()) __to[__i] = __from[__i];
 }
 template <class _Group> HIP_RS_INLINE void wait(const _Group& __group) { __group.sync(); }
 template <unsigned, class _Group> HIP_RS_INLINE void wait_prior(const _Group& __group) { __group.sync(); }

@@ -77,7 +77,9 @@ public:
     HIP_RS_MEMBER hip_rs::_GridRank thread_rank() const { return __rank; }
     HIP_RS_MEMBER bool is_valid() const { return __scope != __whole_grid || hip_rs::__is_cooperative(); }
     HIP_RS_MEMBER void sync() const {
-        __scope == __within_warp ? __syncwarp(__lanes) : __scope == __whole_block ? __syncthreads() : hip_rs::__sync_grid();
+        if (__scope == __within_warp) __syncwarp(__lanes);
+        else if (__scope == __whole_block) __syncthreads();
+        else hip_rs::__sync_grid();
     }
 };
 
@@ -135,7 +137,8 @@ template <unsigned _Size> class _LaneGroup : public thread_group {
 public:
     HIP_RS_MEMBER _LaneGroup(hip_rs::_GroupMask __members, unsigned __index, unsigned __siblings)
         : thread_group(__within_warp, _Size ? _Size : __popcll(__members),
-                       _Size ? hip_rs::__rank_in_warp() & (_Size - 1) : __popcll(__members & ((1ull << hip_rs::__rank_in_warp()) - 1)),
+                       _Size ? hip_rs::__rank_in_warp() & (_Size - 1)
+                           : __popcll(__members & ((1ull << hip_rs::__rank_in_warp()) - 1)),
                        __members),
           __group(__index), __groups(__siblings) {}
     HIP_RS_MEMBER unsigned num_threads() const { return _Size ? _Size : __threads; }
@@ -163,7 +166,9 @@ public:
         return shfl(__value, (__rank ^ __bits) < size() ? __rank ^ __bits : __rank);
     }
 
-    HIP_RS_MEMBER hip_rs::_GroupMask ballot(int __predicate) const { return __by_rank(__ballot_sync(__lanes, __predicate)); }
+    HIP_RS_MEMBER hip_rs::_GroupMask ballot(int __predicate) const {
+        return __by_rank(__ballot_sync(__lanes, __predicate));
+    }
     HIP_RS_MEMBER int any(int __predicate) const { return __any_sync(__lanes, __predicate); }
     HIP_RS_MEMBER int all(int __predicate) const { return __all_sync(__lanes, __predicate); }
     template <class _Tp> HIP_RS_MEMBER hip_rs::_GroupMask match_any(_Tp __value) const {
@@ -194,22 +199,27 @@ HIP_RS_INLINE thread_block this_thread_block() { return {}; }
 HIP_RS_INLINE grid_group this_grid() { return {}; }
 HIP_RS_INLINE coalesced_group coalesced_threads() { return {__activemask(), 0, 1}; }
 
-template <unsigned _Size, class _Parent> HIP_RS_INLINE thread_block_tile<_Size, _Parent> tiled_partition(const _Parent& __parent) {
-    return _LaneGroup<_Size>(hip_rs::__tile_mask(_Size), __parent.thread_rank() / _Size, (__parent.size() + _Size - 1) / _Size);
+template <unsigned _Size, class _Parent>
+HIP_RS_INLINE thread_block_tile<_Size, _Parent> tiled_partition(const _Parent& __parent) {
+    return _LaneGroup<_Size>(hip_rs::__tile_mask(_Size), __parent.thread_rank() / _Size,
+        (__parent.size() + _Size - 1) / _Size);
 }
 HIP_RS_INLINE thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }
 
 HIP_RS_INLINE tiled_group tiled_partition(const thread_group& __parent, unsigned __size) {
     unsigned __index = __parent.thread_rank() / __size, __siblings = (__parent.size() + __size - 1) / __size;
-    bool __is_in_warp = __parent.__scope == thread_group::__within_warp;
-    return {__is_in_warp ? hip_rs::_GroupMask(__match_any_sync(__parent.__lanes, __index)) : hip_rs::__tile_mask(__size), __index, __siblings};
+    if (__parent.__scope != thread_group::__within_warp) return {hip_rs::__tile_mask(__size), __index, __siblings};
+    return {hip_rs::_GroupMask(__match_any_sync(__parent.__lanes, __index)), __index, __siblings};
 }
-template <unsigned _Size, class _Label> HIP_RS_INLINE coalesced_group labeled_partition(const _LaneGroup<_Size>& __parent, _Label __label) {
+template <unsigned _Size, class _Label>
+HIP_RS_INLINE coalesced_group labeled_partition(const _LaneGroup<_Size>& __parent, _Label __label) {
     return {hip_rs::_GroupMask(__match_any_sync(__parent.__lanes, __label)), 0, 1};
 }
-template <unsigned _Size> HIP_RS_INLINE coalesced_group binary_partition(const _LaneGroup<_Size>& __parent, bool __side) {
+template <unsigned _Size>
+HIP_RS_INLINE coalesced_group binary_partition(const _LaneGroup<_Size>& __parent, bool __side) {
     hip_rs::_GroupMask __chosen = __ballot_sync(__parent.__lanes, __side);
-    return {__side ? __chosen : __parent.__lanes & ~__chosen, __side, __chosen && __chosen != __parent.__lanes ? 2u : 1u};
+    bool __is_split = __chosen && __chosen != __parent.__lanes;
+    return {__side ? __chosen : __parent.__lanes & ~__chosen, __side, __is_split ? 2u : 1u};
 }
 
 template <class _Group> HIP_RS_INLINE void sync(const _Group& __group) { __group.sync(); }

@@ -50,4 +50,5 @@ hipError_t hipInit(...), hipDeviceGet(...), hipDeviceGetName(...), hipDeviceTota
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 // The parentheses keep the commas of a template's arguments. A launch is what instantiates such a kernel.
 #define hipLaunchKernelGGL(kernel, ...) HIP_RS_LAUNCH((kernel), __VA_ARGS__)
-#define HIP_RS_LAUNCH(kernel, grid, block, bytes, stream, ...) kernel<<<(grid), (block), (bytes), (stream)>>>(__VA_ARGS__)
+#define HIP_RS_LAUNCH(kernel, grid, block, bytes, stream, ...) \
+    kernel<<<(grid), (block), (bytes), (stream)>>>(__VA_ARGS__)

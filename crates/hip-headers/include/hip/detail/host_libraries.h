@@ -31,7 +31,8 @@ enum cublasLtEpilogue_t {
     CUBLASLT_EPILOGUE_DGELU, CUBLASLT_EPILOGUE_BGRADA, CUBLASLT_EPILOGUE_BGRADB,
 };
 enum {
-    CUBLASLT_MATMUL_DESC_TRANSA, CUBLASLT_MATMUL_DESC_TRANSB, CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_MATMUL_DESC_SCALE_TYPE,
+    CUBLASLT_MATMUL_DESC_TRANSA, CUBLASLT_MATMUL_DESC_TRANSB, CUBLASLT_MATMUL_DESC_EPILOGUE,
+        CUBLASLT_MATMUL_DESC_SCALE_TYPE,
     CUBLASLT_MATMUL_DESC_BIAS_POINTER, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD,
     CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
     CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
@@ -41,7 +42,8 @@ struct cublasLtMatmulHeuristicResult_t { cublasLtMatmulAlgo_t algo; size_t works
 
 const char* cublasGetStatusString(...);
 cublasStatus_t cublasCreate(...), cublasDestroy(...), cublasSetStream(...), cublasSetMathMode(...),
-    cublasSetPointerMode(...), cublasSetWorkspace(...), cublasSetVector(...), cublasGetVector(...), cublasSetMatrix(...),
+    cublasSetPointerMode(...), cublasSetWorkspace(...), cublasSetVector(...), cublasGetVector(...),
+        cublasSetMatrix(...),
     cublasGetMatrix(...), cublasSaxpy(...), cublasDaxpy(...), cublasSdot(...), cublasDdot(...), cublasSscal(...),
     cublasDscal(...), cublasSnrm2(...), cublasDnrm2(...), cublasScopy(...), cublasDcopy(...), cublasSgemv(...),
     cublasDgemv(...), cublasSgeam(...), cublasHgemm(...), cublasSgemm(...), cublasDgemm(...), cublasGemmEx(...),

@@ -2,7 +2,9 @@
 
 HIP_RS_WEAK_ANYWHERE short HIP_RS_NAME(__, _as_short)(HIP_RS_ONE __a) { return __a.__x; }
 HIP_RS_WEAK_ANYWHERE unsigned short HIP_RS_NAME(__, _as_ushort)(HIP_RS_ONE __a) { return __a.__x; }
-HIP_RS_WEAK_ANYWHERE HIP_RS_ONE HIP_RS_NAME(__short_as_, )(short __bits) { return hip_rs::__bit_cast<HIP_RS_ONE>(__bits); }
+HIP_RS_WEAK_ANYWHERE HIP_RS_ONE HIP_RS_NAME(__short_as_, )(short __bits) {
+    return hip_rs::__bit_cast<HIP_RS_ONE>(__bits);
+}
 HIP_RS_WEAK_ANYWHERE HIP_RS_ONE HIP_RS_NAME(__ushort_as_, )(unsigned short __bits) {
     return hip_rs::__bit_cast<HIP_RS_ONE>(__bits);
 }
@@ -11,18 +13,19 @@ HIP_RS_WEAK_ANYWHERE float HIP_RS_NAME(__, 2float)(HIP_RS_ONE __a) { return __a;
 HIP_RS_WEAK_ANYWHERE HIP_RS_ONE HIP_RS_NAME(__float2, )(float __value) { return __value; }
 HIP_RS_WEAK_ANYWHERE HIP_RS_ONE HIP_RS_NAME(__double2, )(double __value) { return __value; }
 
-#define HIP_RS_TO_NARROW(name, mode, From)                                                       \
-    HIP_RS_WEAK_ANYWHERE HIP_RS_ONE name(From __value) {                                         \
-        float __odd = hip_rs::__round_to_odd(__value);                                           \
-        HIP_RS_ONE __closest = __odd;                                                               \
-        int __error = (__odd > float(__closest)) - (__odd < float(__closest));                         \
-        return __closest.__x += hip_rs::__correction(mode, __closest.__x >> 15, __error), __closest;      \
+#define HIP_RS_TO_NARROW(name, mode, From)                                                           \
+    HIP_RS_WEAK_ANYWHERE HIP_RS_ONE name(From __value) {                                             \
+        float __odd = hip_rs::__round_to_odd(__value);                                               \
+        HIP_RS_ONE __closest = __odd;                                                                \
+        int __error = (__odd > float(__closest)) - (__odd < float(__closest));                       \
+        return __closest.__x += hip_rs::__correction(mode, __closest.__x >> 15, __error), __closest; \
     }
 #define HIP_RS_FROM_NARROW(name, mode, To) \
     HIP_RS_WEAK To name(HIP_RS_ONE __a) { return hip_rs::__to_integer<To>(mode, float(__a)); }
 #define HIP_RS_ROUNDED(define, name, T) HIP_RS_EACH_ROUNDING(define, name, T)
-#define HIP_RS_BOTH_WAYS(from, to, T) \
-    HIP_RS_ROUNDED(HIP_RS_TO_NARROW, HIP_RS_NAME(from, ), T) HIP_RS_ROUNDED(HIP_RS_FROM_NARROW, HIP_RS_NAME(__, to), T)
+#define HIP_RS_BOTH_WAYS(from, to, T)                        \
+    HIP_RS_ROUNDED(HIP_RS_TO_NARROW, HIP_RS_NAME(from, ), T) \
+    HIP_RS_ROUNDED(HIP_RS_FROM_NARROW, HIP_RS_NAME(__, to), T)
 HIP_RS_ROUNDED(HIP_RS_TO_NARROW, HIP_RS_NAME(__float2, ), float)
 HIP_RS_BOTH_WAYS(__short2, 2short, short) HIP_RS_BOTH_WAYS(__ushort2, 2ushort, unsigned short)
 HIP_RS_BOTH_WAYS(__int2, 2int, int) HIP_RS_BOTH_WAYS(__uint2, 2uint, unsigned)

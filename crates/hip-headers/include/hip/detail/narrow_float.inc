@@ -10,8 +10,9 @@
 
 #if defined(HIP_RS_NATIVE)
 #define HIP_RS_OPERAND(a) hip_rs::__bit_cast<HIP_RS_NATIVE>(a.__x)
-#define HIP_RS_ON_PAIRS(op) \
-    hip_rs::__bit_cast<HIP_RS_TWO>(hip_rs::__bit_cast<HIP_RS_NATIVE_PAIR>(__a) op hip_rs::__bit_cast<HIP_RS_NATIVE_PAIR>(__b))
+#define HIP_RS_ON_PAIRS(op)                                                       \
+    hip_rs::__bit_cast<HIP_RS_TWO>(hip_rs::__bit_cast<HIP_RS_NATIVE_PAIR>(__a) op \
+        hip_rs::__bit_cast<HIP_RS_NATIVE_PAIR>(__b))
 #define HIP_RS_NO_FUSING _Pragma("clang fp contract(off)")
 #else
 #define HIP_RS_OPERAND(a) float(a)
@@ -30,7 +31,9 @@ struct HIP_RS_ONE {
     HIP_RS_METHOD operator float() const volatile { return hip_rs::HIP_RS_NAME(__decode_, )(__x); }
     // A cast to an integer saturates, as CUDA documents.
     template <class _Tp, hip_rs::_IfInteger<_Tp> = 0>
-    HIP_RS_METHOD HIP_RS_CONSTEXPR explicit operator _Tp() const { return hip_rs::__saturating_cast<_Tp>(operator float()); }
+    HIP_RS_METHOD HIP_RS_CONSTEXPR explicit operator _Tp() const {
+        return hip_rs::__saturating_cast<_Tp>(operator float());
+    }
     HIP_RS_METHOD HIP_RS_CONSTEXPR explicit operator bool() const { return operator float() != 0; }
 #if defined(HIP_RS_NATIVE)
     template <class _Tp, hip_rs::_If<__is_same(_Tp, HIP_RS_NATIVE)> = 0>
@@ -85,19 +88,24 @@ HIP_RS_WEAK HIP_RS_TWO atomicAdd(HIP_RS_TWO* __address, HIP_RS_TWO __value) {
     }
 }
 #if defined(__HIP__)
-HIP_RS_WEAK HIP_RS_ONE unsafeAtomicAdd(HIP_RS_ONE* __address, HIP_RS_ONE __value) { return atomicAdd(__address, __value); }
-HIP_RS_WEAK HIP_RS_TWO unsafeAtomicAdd(HIP_RS_TWO* __address, HIP_RS_TWO __value) { return atomicAdd(__address, __value); }
+HIP_RS_WEAK HIP_RS_ONE unsafeAtomicAdd(HIP_RS_ONE* __address, HIP_RS_ONE __value) {
+    return atomicAdd(__address, __value);
+}
+HIP_RS_WEAK HIP_RS_TWO unsafeAtomicAdd(HIP_RS_TWO* __address, HIP_RS_TWO __value) {
+    return atomicAdd(__address, __value);
+}
 #endif
 
 #if !defined(HIP_RS_BUNDLED)
 // NVRTC's and hipRTC's own shuffles and loads are overloads for their own types alone.
 #define HIP_RS_AS_WORD(T, Word, call, ...) hip_rs::__bit_cast<T>((Word)call(__VA_ARGS__))
-#define HIP_RS_SHUFFLE(T, Word, name, Lane)                                                                     \
-    HIP_RS_WEAK T name(HIP_RS_MASK(unsigned __mask) T __a, Lane __lane, int __width = warpSize) {               \
-        return HIP_RS_AS_WORD(T, Word, name, HIP_RS_MASK(__mask) unsigned(hip_rs::__bit_cast<Word>(__a)), __lane, __width); \
+#define HIP_RS_SHUFFLE(T, Word, name, Lane)                                                                       \
+    HIP_RS_WEAK T name(HIP_RS_MASK(unsigned __mask) T __a, Lane __lane, int __width = warpSize) {                 \
+        return HIP_RS_AS_WORD(T, Word, name, HIP_RS_MASK(__mask) unsigned(hip_rs::__bit_cast<Word>(__a)), __lane, \
+            __width);                                                                                             \
     }
-#define HIP_RS_SHUFFLES(T, Word, suffix)                                                                  \
-    HIP_RS_SHUFFLE(T, Word, __shfl##suffix, int) HIP_RS_SHUFFLE(T, Word, __shfl_xor##suffix, int)         \
+#define HIP_RS_SHUFFLES(T, Word, suffix)                                                                        \
+    HIP_RS_SHUFFLE(T, Word, __shfl##suffix, int) HIP_RS_SHUFFLE(T, Word, __shfl_xor##suffix, int)               \
     HIP_RS_SHUFFLE(T, Word, __shfl_up##suffix, unsigned) HIP_RS_SHUFFLE(T, Word, __shfl_down##suffix, unsigned) \
     HIP_RS_WEAK T __ldg(const T* __address) { return *__address; }
 #if defined(__HIP__)
@@ -110,7 +118,7 @@ HIP_RS_SHUFFLES(HIP_RS_ONE, unsigned short, _sync) HIP_RS_SHUFFLES(HIP_RS_TWO, u
 #endif
 
 #if !defined(HIP_RS_CUDA) || !defined(HIP_RS_BUNDLED)
-#define HIP_RS_CACHE_HINTS(T, load, store)                       \
+#define HIP_RS_CACHE_HINTS(T, load, store)                        \
     HIP_RS_WEAK T load(const T* __address) { return *__address; } \
     HIP_RS_WEAK void store(T* __address, T __value) { *__address = __value; }
 HIP_RS_CACHE_HINTS(HIP_RS_ONE, __ldca, __stwb) HIP_RS_CACHE_HINTS(HIP_RS_TWO, __ldca, __stwb)

@@ -36,12 +36,13 @@ HIP_RS_INLINE int __any(int __predicate) { return __any_sync(~0u, __predicate); 
 HIP_RS_INLINE int __all(int __predicate) { return __all_sync(~0u, __predicate); }
 
 // Takes HIP's masks without a warning that they lose their upper half.
-#define HIP_RS_WIDE_MASK(name)                                                                   \
+#define HIP_RS_WIDE_MASK(name)                                                                             \
     template <class _Mask, class... _Rest, hip_rs::_IfInteger<_Mask, hip_rs::_If<sizeof(_Mask) == 8>> = 0> \
     HIP_RS_INLINE auto name(_Mask __mask, _Rest... __rest) { return name(unsigned(__mask), __rest...); }
 HIP_RS_WIDE_MASK(__shfl_sync) HIP_RS_WIDE_MASK(__shfl_xor_sync) HIP_RS_WIDE_MASK(__shfl_up_sync)
 HIP_RS_WIDE_MASK(__shfl_down_sync) HIP_RS_WIDE_MASK(__ballot_sync) HIP_RS_WIDE_MASK(__any_sync)
-HIP_RS_WIDE_MASK(__all_sync) HIP_RS_WIDE_MASK(__syncwarp) HIP_RS_WIDE_MASK(__match_any_sync) HIP_RS_WIDE_MASK(__match_all_sync)
+HIP_RS_WIDE_MASK(__all_sync) HIP_RS_WIDE_MASK(__syncwarp) HIP_RS_WIDE_MASK(__match_any_sync)
+HIP_RS_WIDE_MASK(__match_all_sync)
 HIP_RS_WIDE_MASK(__reduce_add_sync) HIP_RS_WIDE_MASK(__reduce_min_sync) HIP_RS_WIDE_MASK(__reduce_max_sync)
 HIP_RS_WIDE_MASK(__reduce_and_sync) HIP_RS_WIDE_MASK(__reduce_or_sync) HIP_RS_WIDE_MASK(__reduce_xor_sync)
 
@@ -59,15 +60,20 @@ template <class _Bits, class _Tp> HIP_RS_INLINE _Tp __atomic_extreme(_Tp* __addr
     for (_Bits __seen = *(volatile _Bits*)__address;;) {
         _Bits __expected = __seen;
         _Tp __old = __bit_cast<_Tp>(__seen);
-        __seen = atomicCAS((_Bits*)__address, __seen, __bit_cast<_Bits>(__is_max ? fmax(__old, __value) : fmin(__old, __value)));
+        __seen = atomicCAS((_Bits*)__address, __seen, __bit_cast<_Bits>(__is_max ? fmax(__old, __value)
+            : fmin(__old, __value)));
         if (__seen == __expected) return __old;
     }
 }
 } // namespace hip_rs
-#define HIP_RS_FLOAT_ATOMICS(T, Bits)                                                                                      \
-    HIP_RS_WEAK T atomicSub(T* __address, T __value) { return atomicAdd(__address, -__value); }                            \
-    HIP_RS_WEAK T atomicMin(T* __address, T __value) { return hip_rs::__atomic_extreme<Bits>(__address, __value, false); } \
-    HIP_RS_WEAK T atomicMax(T* __address, T __value) { return hip_rs::__atomic_extreme<Bits>(__address, __value, true); }
+#define HIP_RS_FLOAT_ATOMICS(T, Bits)                                                           \
+    HIP_RS_WEAK T atomicSub(T* __address, T __value) { return atomicAdd(__address, -__value); } \
+    HIP_RS_WEAK T atomicMin(T* __address, T __value) {                                          \
+        return hip_rs::__atomic_extreme<Bits>(__address, __value, false);                       \
+    }                                                                                           \
+    HIP_RS_WEAK T atomicMax(T* __address, T __value) {                                          \
+        return hip_rs::__atomic_extreme<Bits>(__address, __value, true);                        \
+    }
 HIP_RS_FLOAT_ATOMICS(float, unsigned)
 HIP_RS_FLOAT_ATOMICS(double, unsigned long long)
 
@@ -75,9 +81,9 @@ HIP_RS_FLOAT_ATOMICS(double, unsigned long long)
 
 #if !defined(HIP_RS_CUDA)
 // CUDA aligns these to 16 bytes and HIP to 32. A struct that holds one must have the same layout for both vendors.
-#define HIP_RS_WIDE_VECTOR(name, T)                                            \
-    namespace hip_rs {                                                         \
-    struct alignas(4 * sizeof(T)) name { T x, y, z, w; };                      \
+#define HIP_RS_WIDE_VECTOR(name, T)                                                                 \
+    namespace hip_rs {                                                                              \
+    struct alignas(4 * sizeof(T)) name { T x, y, z, w; };                                           \
     HIP_RS_ANYWHERE name __make_##name(T __x, T __y, T __z, T __w) { return {__x, __y, __z, __w}; } \
     }
 HIP_RS_WIDE_VECTOR(long4, long) HIP_RS_WIDE_VECTOR(ulong4, unsigned long) HIP_RS_WIDE_VECTOR(double4, double)

@@ -8,18 +8,19 @@ namespace hip_rs {
 enum _Rounding { __nearest, __to_zero, __down, __up };
 
 // Applies `define` to the suffix and the direction of each of the four forms of an intrinsic.
-#define HIP_RS_EACH_ROUNDING(define, name, ...)                                                   \
+#define HIP_RS_EACH_ROUNDING(define, name, ...)                                                         \
     define(name##_rn, hip_rs::__nearest, __VA_ARGS__) define(name##_rz, hip_rs::__to_zero, __VA_ARGS__) \
     define(name##_rd, hip_rs::__down, __VA_ARGS__) define(name##_ru, hip_rs::__up, __VA_ARGS__)
 
-// What to add to the bits of the nearest float to round in another direction. `__error` has the sign of exact - nearest.
+// What to add to the bits of the nearest float to round otherwise. `__error` has the sign of exact - nearest.
 template <class _Real> HIP_RS_ANYWHERE constexpr int __correction(_Rounding __mode, bool __negative, _Real __error) {
     bool __wants_below = __mode == __down || (__mode == __to_zero && !__negative);
     bool __is_right = __mode == __nearest || !(__wants_below ? __error < 0 : __error > 0);
     return __is_right ? 0 : __wants_below == __negative ? 1 : -1;
 }
 
-template <class _Real> HIP_RS_ANYWHERE HIP_RS_CONSTEXPR float __redirect(_Rounding __mode, float __closest, _Real __error) {
+template <class _Real>
+HIP_RS_ANYWHERE HIP_RS_CONSTEXPR float __redirect(_Rounding __mode, float __closest, _Real __error) {
     unsigned __bits = __bit_cast<unsigned>(__closest);
     return __bit_cast<float>(__bits + __correction(__mode, __bits >> 31, __error));
 }
@@ -35,7 +36,8 @@ HIP_RS_ANYWHERE constexpr float __round_to_odd(float __value) { return __value; 
 template <class _Tp> HIP_RS_ANYWHERE HIP_RS_CONSTEXPR float __round_to_odd(_Tp __value) {
     float __closest = float(__value);
     int __error = 0;
-    if constexpr (_Kind<_Tp>::__floating && sizeof(_Tp) > 4) __error = (double(__value) > __closest) - (double(__value) < __closest);
+    if constexpr (_Kind<_Tp>::__floating && sizeof(_Tp) > 4) __error = (double(__value) > __closest) -
+        (double(__value) < __closest);
     else if constexpr (sizeof(_Tp) == 8) __error = __error_of(__value, __closest);
     else if constexpr (sizeof(_Tp) == 4) __error = __error_of((long long)__value, __closest);
     return __bit_cast<float>(__bit_cast<unsigned>(__redirect(__to_zero, __closest, __error)) | (__error != 0));

@@ -29,8 +29,8 @@ template <bool, class _Then, class> struct conditional { typedef _Then type; };
 template <class _Then, class _Else> struct conditional<false, _Then, _Else> { typedef _Else type; };
 template <bool _Holds, class _Then, class _Else> using conditional_t = typename conditional<_Holds, _Then, _Else>::type;
 
-#define HIP_RS_TRANSFORM(name, ...)                                  \
-    template <class _Tp> struct name { typedef __VA_ARGS__ type; };  \
+#define HIP_RS_TRANSFORM(name, ...)                                 \
+    template <class _Tp> struct name { typedef __VA_ARGS__ type; }; \
     template <class _Tp> using name##_t = typename name<_Tp>::type;
 #define HIP_RS_STRIPS(name, ...) template <class _Tp> struct name<__VA_ARGS__> { typedef _Tp type; };
 HIP_RS_TRANSFORM(remove_const, _Tp) HIP_RS_STRIPS(remove_const, const _Tp)
@@ -46,7 +46,7 @@ template <class, class> struct is_same : false_type {};
 template <class _Tp> struct is_same<_Tp, _Tp> : true_type {};
 template <class _Ta, class _Tb> constexpr bool is_same_v = is_same<_Ta, _Tb>::value;
 
-#define HIP_RS_TRAIT(name, ...)                                       \
+#define HIP_RS_TRAIT(name, ...)                                             \
     template <class _Tp> struct name : bool_constant<bool(__VA_ARGS__)> {}; \
     template <class _Tp> constexpr bool name##_v = name<_Tp>::value;
 HIP_RS_TRAIT(is_integral, hip_rs::_Kind<remove_cv_t<_Tp>>::__integral)
@@ -64,29 +64,37 @@ HIP_RS_TRAIT(is_unsigned, is_arithmetic_v<_Tp> && !is_signed_v<_Tp>)
 template <class _Tp> HIP_RS_METHOD constexpr remove_reference_t<_Tp>&& move(_Tp&& __a) {
     return static_cast<remove_reference_t<_Tp>&&>(__a);
 }
-template <class _Tp> HIP_RS_METHOD constexpr _Tp&& forward(remove_reference_t<_Tp>& __a) { return static_cast<_Tp&&>(__a); }
+template <class _Tp> HIP_RS_METHOD constexpr _Tp&& forward(remove_reference_t<_Tp>& __a) {
+    return static_cast<_Tp&&>(__a);
+}
 template <class _Tp> HIP_RS_METHOD constexpr void swap(_Tp& __a, _Tp& __b) {
     _Tp __old = std::move(__a);
     __a = std::move(__b), __b = std::move(__old);
 }
-template <class _Tp> HIP_RS_METHOD constexpr const _Tp& min(const _Tp& __a, const _Tp& __b) { return __b < __a ? __b : __a; }
-template <class _Tp> HIP_RS_METHOD constexpr const _Tp& max(const _Tp& __a, const _Tp& __b) { return __a < __b ? __b : __a; }
+template <class _Tp> HIP_RS_METHOD constexpr const _Tp& min(const _Tp& __a, const _Tp& __b) {
+    return __b < __a ? __b : __a;
+}
+template <class _Tp> HIP_RS_METHOD constexpr const _Tp& max(const _Tp& __a, const _Tp& __b) {
+    return __a < __b ? __b : __a;
+}
 template <class _Tp> HIP_RS_METHOD constexpr const _Tp& clamp(const _Tp& __a, const _Tp& __low, const _Tp& __high) {
     return __a < __low ? __low : __high < __a ? __high : __a;
 }
 
 template <class _Ta, class _Tb> struct pair { _Ta first; _Tb second; };
-template <class _Ta, class _Tb> HIP_RS_METHOD constexpr pair<_Ta, _Tb> make_pair(_Ta __a, _Tb __b) { return {__a, __b}; }
+template <class _Ta, class _Tb> HIP_RS_METHOD constexpr pair<_Ta, _Tb> make_pair(_Ta __a, _Tb __b) {
+    return {__a, __b};
+}
 
 template <class _Tp, size_t _Size> struct array {
     _Tp __items[_Size ? _Size : 1];
     typedef _Tp value_type;
     HIP_RS_METHOD constexpr size_t size() const { return _Size; }
     HIP_RS_METHOD constexpr void fill(const _Tp& __value) { for (_Tp& __item : *this) __item = __value; }
-#define HIP_RS_ACCESS(access)                                                                         \
-    HIP_RS_METHOD constexpr access _Tp& operator[](size_t __at) access { return __items[__at]; }      \
-    HIP_RS_METHOD constexpr access _Tp* data() access { return __items; }                             \
-    HIP_RS_METHOD constexpr access _Tp* begin() access { return __items; }                            \
+#define HIP_RS_ACCESS(access)                                                                    \
+    HIP_RS_METHOD constexpr access _Tp& operator[](size_t __at) access { return __items[__at]; } \
+    HIP_RS_METHOD constexpr access _Tp* data() access { return __items; }                        \
+    HIP_RS_METHOD constexpr access _Tp* begin() access { return __items; }                       \
     HIP_RS_METHOD constexpr access _Tp* end() access { return __items + _Size; }
     HIP_RS_ACCESS() HIP_RS_ACCESS(const)
 };
@@ -97,18 +105,20 @@ template <class _Tp> struct numeric_limits {
     static constexpr bool is_specialized = true, is_integer = true, is_signed = is_signed_v<_Tp>;
     static constexpr bool has_infinity = false, has_quiet_NaN = false;
     static constexpr int digits = is_same_v<_Tp, bool> ? 1 : 8 * sizeof(_Tp) - is_signed;
-    HIP_RS_LIMIT(_Tp, max, _Tp(~0ull >> (64 - digits))) HIP_RS_LIMIT(_Tp, min, _Tp(is_signed ? -1 - (long long)max() : 0))
-    HIP_RS_LIMIT(_Tp, lowest, min()) HIP_RS_LIMIT(_Tp, epsilon, 0) HIP_RS_LIMIT(_Tp, infinity, 0) HIP_RS_LIMIT(_Tp, quiet_NaN, 0)
+    HIP_RS_LIMIT(_Tp, max, _Tp(~0ull >> (64 - digits)))
+    HIP_RS_LIMIT(_Tp, min, _Tp(is_signed ? -1 - (long long)max() : 0))
+    HIP_RS_LIMIT(_Tp, lowest, min()) HIP_RS_LIMIT(_Tp, epsilon, 0) HIP_RS_LIMIT(_Tp, infinity, 0)
+    HIP_RS_LIMIT(_Tp, quiet_NaN, 0)
 };
-#define HIP_RS_REAL_LIMITS(T, prefix, precision)                                                     \
-    template <> struct numeric_limits<T> {                                                           \
-        static constexpr bool is_specialized = true, is_integer = false, is_signed = true;           \
-        static constexpr bool has_infinity = true, has_quiet_NaN = true;                             \
-        static constexpr int digits = precision;                                                     \
+#define HIP_RS_REAL_LIMITS(T, prefix, precision)                                                                     \
+    template <> struct numeric_limits<T> {                                                                           \
+        static constexpr bool is_specialized = true, is_integer = false, is_signed = true;                           \
+        static constexpr bool has_infinity = true, has_quiet_NaN = true;                                             \
+        static constexpr int digits = precision;                                                                     \
         HIP_RS_LIMIT(T, min, prefix##_MIN) HIP_RS_LIMIT(T, max, prefix##_MAX) HIP_RS_LIMIT(T, lowest, -prefix##_MAX) \
         HIP_RS_LIMIT(T, epsilon, prefix##_EPSILON) HIP_RS_LIMIT(T, denorm_min, prefix##_MIN * prefix##_EPSILON)      \
-        HIP_RS_ANYWHERE HIP_RS_CONSTEXPR T infinity() { return INFINITY; }                           \
-        HIP_RS_ANYWHERE HIP_RS_CONSTEXPR T quiet_NaN() { return NAN; }                               \
+        HIP_RS_ANYWHERE HIP_RS_CONSTEXPR T infinity() { return INFINITY; }                                           \
+        HIP_RS_ANYWHERE HIP_RS_CONSTEXPR T quiet_NaN() { return NAN; }                                               \
     };
 HIP_RS_REAL_LIMITS(float, FLT, 24)
 HIP_RS_REAL_LIMITS(double, DBL, 53)
