@@ -1,0 +1,5 @@
+//! The compiled kernels of `kernels/`, and their signatures.
+
+#![forbid(unsafe_code)]
+
+hip::include_kernels!("kernels");
