@@ -2,6 +2,7 @@
 //!
 //! `compile` and `launch` take the same kernels to a real GPU, to compare with another tool there.
 
+mod barriers;
 #[cfg(test)]
 mod reports;
 mod suite;
@@ -14,7 +15,7 @@ use hip::{Code, Runtime};
 
 use suite::{Case, FILES, Outcome};
 
-/// Short, since the suite has endless loops.
+/// For the endless loops, which need not take their full time.
 const INSTRUCTION_LIMIT: u64 = 3_000_000;
 
 fn command() -> Command {
@@ -29,6 +30,7 @@ fn command() -> Command {
         .arg(list("devices").default_values(["gfx1100", "gfx90a"]).help("The simulated GPUs"))
         .arg(list("levels").default_value("3").help("Optimisation levels"))
         .subcommand(Command::new("list").about("Print each kernel's file, its name and what is wrong with it"))
+        .subcommand(Command::new("barriers").about("Take each barrier out of our own kernels, which must be noticed"))
         .subcommand(compile.arg(folder.clone()).arg(Arg::new("target").required(true)).arg(fixed))
         .subcommand(launch.arg(folder).arg(Arg::new("kernel").required(true).num_args(1..)))
 }
@@ -37,12 +39,14 @@ fn main() -> Outcome {
     let matches = command().get_matches();
     let word = |matches: &ArgMatches, name| matches.get_one::<String>(name).cloned().unwrap_or_default();
     let object = |matches, file: &str| format!("{}/{file}.co", word(matches, "folder"));
+    let words = |name| Vec::from_iter(matches.get_many::<String>(name).into_iter().flatten().map(String::as_str));
     let cases = FILES.into_iter().flat_map(suite::cases);
     match matches.subcommand() {
         Some(("list", _)) => {
             cases.for_each(|case| println!("{} {} {}", case.file, case.name, case.bug.map_or("-", |bug| bug.names[0])));
             Ok(())
         }
+        Some(("barriers", _)) => words("devices").into_iter().try_for_each(barriers::remove_each),
         Some(("compile", matches)) => FILES.iter().try_for_each(|(file, _)| {
             let bytes = suite::compile(file, &word(matches, "target"), &[fixing(matches.get_flag("fixed"))])?;
             Ok(fs::write(object(matches, file), bytes)?)
@@ -61,8 +65,6 @@ fn main() -> Outcome {
             Ok(())
         }
         None => {
-            let words =
-                |name| Vec::from_iter(matches.get_many::<String>(name).into_iter().flatten().map(String::as_str));
             let tally = check(&words("devices"), &words("levels"), &word(&matches, "filter"))?;
             println!("{} bugs found, {} right kernels passed, {} failures", tally.found, tally.passed, tally.failures);
             Ok((tally.failures == 0).then_some(()).ok_or("some kernels were misjudged")?)
@@ -115,7 +117,10 @@ fn check(devices: &[&str], levels: &[&str], filter: &str) -> Outcome<Tally> {
 
 /// What stopped the kernel, if the code has that kernel.
 fn simulate(case: &Case, device: &str, code: &Code) -> Outcome<Option<Option<Finding>>> {
-    let gpu = device.parse::<Gpu>()?.instruction_limit(INSTRUCTION_LIMIT);
+    let mut gpu = device.parse::<Gpu>()?;
+    if case.bug.as_ref().is_some_and(|bug| bug.names == ["endless"]) {
+        gpu = gpu.instruction_limit(INSTRUCTION_LIMIT);
+    }
     let gpu = Runtime::simulated(Machine::new([gpu]))?.device(0)?;
     match case.run(&gpu, code) {
         Ok(ran) => Ok(ran.then_some(None)),

@@ -64,7 +64,8 @@ fn the_compilers_check_of_indices_traps_at_an_overrun_into_the_next_array() {
     let flags = "-Xclang -fsanitize=array-bounds -Xclang -fsanitize-trap=array-bounds";
     let program = Program::new("arguments.hip", "gfx1100", flags);
     let error = program.run("into_the_next_shared_array", Gpu::default()).1.unwrap_err().to_string();
-    assert!(error.contains("it trapped; in thread (63, 0, 0)"), "{error}");
+    let place = format!("arguments.hip:{}", program.line("first[T + BUG"));
+    assert!(error.contains("it trapped; in thread (63, 0, 0)") && error.contains(&place), "{error}");
 }
 
 #[test]

@@ -39,8 +39,8 @@ impl Block {
 fn cost(class: Class) -> u64 {
     match class {
         Class::Matrix => 100,
-        Class::Memory | Class::Shared => 20,
-        Class::ScalarMemory => 4,
+        Class::Memory => 50,
+        Class::Shared | Class::ScalarMemory => 20,
         Class::Vector => 2,
         Class::Scalar | Class::Control => 1,
     }

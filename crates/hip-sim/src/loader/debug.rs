@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use addr2line::Context;
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
+use addr2line::{Context, FunctionName};
 
 use crate::gpu::{Line, Source};
 
@@ -45,7 +45,11 @@ impl DebugInfo {
 /// None for an address that the tables do not cover.
 fn frames(context: &Context<Reader<'_>>, address: u64) -> Option<Vec<Line>> {
     let mut frames = context.find_frames(address).skip_all_loads().ok()?;
-    let locations = std::iter::from_fn(|| frames.next().ok()?).filter_map(|frame| frame.location);
+    // clang explains a trap through a made-up inlined function, which has no line.
+    let is_made_up = |name: &FunctionName<Reader<'_>>| name.name.starts_with(b"__clang_trap_msg");
+    let frames = std::iter::from_fn(|| frames.next().ok()?);
+    let locations =
+        frames.filter(|frame| !frame.function.as_ref().is_some_and(is_made_up)).filter_map(|frame| frame.location);
     let line = |location: addr2line::Location<'_>| Line {
         file: location.file.unwrap_or("?").trim_start_matches("./").into(),
         number: location.line.unwrap_or(0),

@@ -93,9 +93,8 @@ impl Launch {
             kernel.private_bytes.max(if kernel.dynamic_stack { self.stack_bytes } else { 0 });
         dispatch.cooperative = shape.cooperative;
         dispatch.instruction_limit = gpu.instruction_limit;
-        // Where a block can be no more than one wave, the compiler leaves out its barriers.
-        let has_barriers = kernel.max_block_size > kernel.wave_size;
-        dispatch.checks = if has_barriers { gpu.checks } else { gpu.checks.with(Check::Lockstep, false) };
+        dispatch.checks =
+            if may_rely_on_lockstep(kernel) { gpu.checks.with(Check::Lockstep, false) } else { gpu.checks };
         dispatch.stops_at_findings = !gpu.keeps_going;
         dispatch.counts = gpu.counts;
         dispatch.views = &self.views;
@@ -169,6 +168,14 @@ impl Ran {
         keep(&mut device.findings, fault);
         Err(failure)
     }
+}
+
+/// Where a block can be no more than one wave, the compiler leaves out its barriers. And a template with 64 among its
+/// arguments is how programs choose a kernel by the device's wave size.
+fn may_rely_on_lockstep(kernel: &Kernel) -> bool {
+    let is_made_for_64 =
+        kernel.name.starts_with("_Z") && ["Li64E", "Lj64E", "Lm64E"].iter().any(|it| kernel.name.contains(it));
+    kernel.max_block_size <= kernel.wave_size || is_made_for_64
 }
 
 fn error_code(fault: FaultKind) -> hipError_t {

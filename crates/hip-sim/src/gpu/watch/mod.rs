@@ -116,12 +116,22 @@ impl<'a> Watcher<'a> {
         wave.pc = block.end;
         for (step, effects) in &block.watched {
             let result = match step {
+                Some(step) if self.is_uneventful(effects, wave, group, index) => step(wave, core),
                 Some(step) if !effects.memory.is_empty() => self.access(step, effects, wave, core, group, index),
                 _ => self.compute(step.as_ref(), effects, wave, core, group, index),
             };
             result.inspect_err(|_| wave.pc = effects.pc)?;
         }
         Ok(())
+    }
+
+    /// Most instructions are arithmetic on proper values that have arrived, which no check needs to see.
+    #[inline(always)]
+    fn is_uneventful(&self, effects: &Effects, wave: &Wave, group: &Watched, index: usize) -> bool {
+        matches!((effects.class, effects.role), (Class::Vector | Class::Scalar, Role::Plain))
+            && self.tally.is_none()
+            && !group.outstanding[index].holds_up(effects)
+            && !group.uninitialized.as_ref().is_some_and(|check| check.involves_garbage(effects, wave, index))
     }
 
     fn event<'e>(&self, effects: &'e Effects, wave: &'e Wave, group: &Watched, index: usize) -> Event<'e>
@@ -132,7 +142,7 @@ impl<'a> Watcher<'a> {
     }
 
     /// For an instruction that makes no access.
-    #[inline]
+    #[inline(never)]
     fn compute(
         &mut self,
         step: Option<&Step>,
@@ -149,9 +159,7 @@ impl<'a> Watcher<'a> {
         if let Some(tally) = &mut self.tally {
             tally.count(&event, std::iter::empty());
         }
-        if effects.class != Class::Vector || effects.role != Role::Plain {
-            self.control(&event, group);
-        }
+        self.control(&event, group);
         let Some(step) = step else { return Ok(()) };
         let garbage = group.uninitialized.as_mut().and_then(|check| check.before(&event, step, core));
         step(wave, core)?;
@@ -172,6 +180,7 @@ impl<'a> Watcher<'a> {
     }
 
     /// A write is noted before it happens and a read after, so whoever sees a value finds it noted.
+    #[inline(never)]
     fn access(
         &mut self,
         step: &Step,

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::event::{Event, Found};
-use crate::gpu::bind::{Class, Counter, FIRST_SCALAR, REGISTERS, RegisterSet, Role, Space};
+use crate::gpu::bind::{Class, Counter, Effects, FIRST_SCALAR, REGISTERS, RegisterSet, Role, Space};
 use crate::gpu::fault::Place;
 use crate::gpu::{Access, Check, Chip};
 
@@ -46,9 +46,14 @@ impl Outstanding {
         self.queues[..2].iter().filter_map(|queue| queue.iter().find_map(|operation| operation.global_write)).min()
     }
 
-    #[inline]
+    /// Whether the instruction names a register that is still being loaded.
+    #[inline(always)]
+    pub fn holds_up(&self, effects: &Effects) -> bool {
+        self.awaited.meets(&effects.named)
+    }
+
     pub fn check(&self, event: &Event<'_>, found: &mut Found) {
-        if self.awaited.meets(&event.effects.named) {
+        if self.holds_up(event.effects) {
             self.report(event, found);
         }
     }

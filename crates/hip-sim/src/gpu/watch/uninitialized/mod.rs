@@ -9,7 +9,7 @@ use shadow::{Byte, ORIGINS, are_proper};
 use twins::{COMPUTED, Garbage, NEVER_WRITTEN, Twins};
 
 use super::event::{Event, Found, Touch};
-use crate::gpu::bind::{AtomicKind, Core, Data, FIRST_SCALAR, RegisterSet, Space, Step};
+use crate::gpu::bind::{AtomicKind, Core, Data, Effects, FIRST_SCALAR, RegisterSet, Space, Step};
 use crate::gpu::fault::Place;
 use crate::gpu::launch::Launch;
 use crate::gpu::wave::{Wave, lanes_of};
@@ -69,6 +69,11 @@ impl Uninitialized {
         };
         let shared = vec![Byte::NEVER_WRITTEN; launch.descriptor.shared_bytes as usize];
         Self { shared, waves: waves.iter().map(state).collect(), origins: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn involves_garbage(&self, effects: &Effects, wave: &Wave, index: usize) -> bool {
+        self.waves[index].twins.involved(effects, wave).is_some()
     }
 
     /// Before an instruction that makes no access. Gives the registers to pass to [`Self::after`], if it has garbage.
