@@ -69,6 +69,7 @@ functions! {
     cuCtxSetCurrent(context: CUcontext);
     cuCtxGetDevice(device: *mut c_int);
     cuCtxSynchronize();
+    cuCtxGetLimit(value: *mut usize, limit: hipLimit_t);
     cuCtxSetLimit(limit: hipLimit_t, value: usize);
     cuCtxGetStreamPriorityRange(least: *mut c_int, greatest: *mut c_int);
     cuCtxEnablePeerAccess(peer: CUcontext, flags: c_uint);

@@ -16,6 +16,7 @@ pub fn fill() -> Table {
         hipDriverGetVersion = cuDriverGetVersion,
         hipGetDeviceCount = cuDeviceGetCount,
         hipDeviceSynchronize = cuCtxSynchronize,
+        hipDeviceGetLimit = cuCtxGetLimit,
         hipDeviceSetLimit = cuCtxSetLimit,
         hipDeviceGetStreamPriorityRange = cuCtxGetStreamPriorityRange,
         hipDeviceCanAccessPeer = cuDeviceCanAccessPeer,

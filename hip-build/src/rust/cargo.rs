@@ -50,6 +50,12 @@ impl Crate {
         locate.args(["--workspace", "--message-format=plain", "--quiet", "--manifest-path"]).arg(&manifest);
         let workspace = PathBuf::from(run(&mut locate).map_err(Error::Setting)?);
 
+        let lock_file = workspace.with_file_name("Cargo.lock");
+        if !lock_file.exists() {
+            let mut generate = cargo(host, install, "generate-lockfile");
+            run(generate.arg("--manifest-path").arg(&manifest)).map_err(Error::Setting)?;
+        }
+
         let scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
         // Two archives of one script may come from crates of the same name.
         let own = &crate::hash::content_hash(format!("{manifest:?} {:?}", build.rust_features).as_bytes())[..8];
@@ -57,7 +63,7 @@ impl Crate {
             target_folder: places.out_dir.as_deref().unwrap_or(scratch.path()).join(format!("rust-{own}")),
             manifest,
             features: build.rust_features.iter().cloned().collect(),
-            lock_file: workspace.with_file_name("Cargo.lock"),
+            lock_file,
             package: places.package.clone(),
             _scratch: scratch,
         })

@@ -38,6 +38,8 @@ impl Program {
         let machine =
             Machine { triple: vendor.triple(), processor: vendor.any_processor().into(), features: String::new() };
         let simplified = llvm.optimize(&adapted, &machine, "globaldce,thinlto-pre-link<O3>")?;
+        // `opt` marks each function with the processor, which would outweigh the real one.
+        let simplified = simplified.replace(&format!("\"target-cpu\"=\"{}\"", machine.processor), "nounwind");
         let undefined = simplified.lines().filter(|line| line.starts_with("declare ")).filter_map(ir::symbol);
         if let Some(name) = undefined.into_iter().find(|name| !name.starts_with("llvm.") && !name.starts_with("__hip_"))
         {

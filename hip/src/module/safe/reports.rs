@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex};
 
 use hip_object::CodeObject;
+use hip_sys::hipLimit_t;
 use once_cell::sync::OnceCell;
 
-use crate::driver::{Context, Driver, Raw, lock};
-use crate::{Device, Dim3, Error, ErrorKind, Module, Pinned, Result};
+use crate::driver::{Context, Driver, Raw, call, lock, output};
+use crate::{Device, Dim3, Error, ErrorKind, Module, Pinned, Platform, Result};
 
 /// The global that gets the record's address. Its number is the version of the layout.
 const RECORD: &str = "__hip_rust_report_1";
@@ -150,6 +151,18 @@ fn has_global(object: &CodeObject, name: &str) -> bool {
     object.globals().iter().any(|global| global.name == name)
 }
 
+/// Formatting calls through pointers, so NVIDIA's driver cannot work out its stack, and the default is too small.
+fn reserve_stack(device: &Device, ptx: &CodeObject) -> Result<()> {
+    const BYTES: usize = 8192;
+    if !String::from_utf8_lossy(ptx.bytes()).contains(".callprototype") {
+        return Ok(());
+    }
+    let current = device.context().enter()?;
+    // SAFETY: the call writes one size.
+    let bytes = output(|bytes| unsafe { call!(current, hipDeviceGetLimit(bytes, hipLimit_t::hipLimitStackSize)) })?;
+    if bytes < BYTES { device.set_stack_size(BYTES) } else { Ok(()) }
+}
+
 /// A module's record. It must outlive the module's launches.
 pub(crate) struct Connection {
     driver: Arc<Driver>,
@@ -162,6 +175,9 @@ impl Connection {
     pub fn open(device: &Device, object: &CodeObject) -> Result<Option<Self>> {
         if !is_rust(object) {
             return Ok(None);
+        }
+        if device.platform() == Platform::Nvidia {
+            reserve_stack(device, object)?;
         }
         let has_lines = has_global(object, LINE_COUNT);
         let bytes = size_of::<Record>() + if has_lines { LINES as usize * size_of::<Text>() } else { 0 };
