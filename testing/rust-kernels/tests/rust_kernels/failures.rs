@@ -76,7 +76,8 @@ fn a_message_may_hold_values() {
 
 #[test]
 fn every_way_of_waiting_reports_a_panic() {
-    let waits: [fn(&Bench, &hip::Buffer<u32>) -> Result<()>; 4] = [
+    type Wait = fn(&Bench, &hip::Buffer<u32>) -> Result<()>;
+    let waits: [Wait; 4] = [
         |bench, _| bench.device.synchronize(),
         |bench, _| bench.stream.event()?.synchronize(),
         |bench, _| {
@@ -109,7 +110,7 @@ fn on_amd_a_stack_overflow_is_a_panic() {
         let bench = Bench::on(&crate::simulated(target));
         let recurse =
             |depth| bench.change(&[1], |out| bench.stream.run(&bench.kernels.recurse, Grid::new(1, 1)?, (depth, out)));
-        assert_eq!(recurse(3).unwrap(), [1 ^ 2 ^ 3 ^ 4]);
+        assert_eq!(recurse(3).unwrap(), [(1..=4).fold(0, |bits, value| bits ^ value)]);
         let error = recurse(100_000).unwrap_err();
         assert!(error.to_string().ends_with(": stack overflow"), "{error}");
     }
