@@ -1,8 +1,8 @@
 //! Matrix multiplication for every AMD GPU, and for NVIDIA's, written on the public API of [`hip`] alone.
 //!
-//! [`Gemm`] computes `C = alpha * A * B + beta * C` in `f32`, [`f16`](hip::f16) or [`bf16`](hip::bf16). The kernels
-//! are compiled already, and use whichever matrix unit the GPU has. [`Reduce`], [`Scan`], [`Softmax`] and [`Cast`] work
-//! on plain arrays.
+//! [`Gemm`] computes `C = alpha * A * B + beta * C` in `f32`, `f64`, [`f16`](hip::f16) or [`bf16`](hip::bf16), for one
+//! product or a batch. The kernels are compiled already, and use whichever matrix unit the GPU has. [`Reduce`],
+//! [`Scan`], [`Softmax`] and [`Cast`] work on plain arrays.
 //!
 //! ```
 //! use hip_kernels::{Gemm, Matrix};
@@ -36,6 +36,8 @@ mod softmax;
 pub use cast::Cast;
 pub use element::Element;
 pub use gemm::Gemm;
+#[doc(hidden)]
+pub use gemm::Plan;
 pub use matrix::{MAX_DIMENSION, Matrix};
 pub use number::Number;
 pub use reduce::Reduce;

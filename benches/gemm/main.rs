@@ -1,55 +1,50 @@
-//! GEMM beside cuBLAS or rocBLAS. `docs/performance.md` explains the method.
+//! GEMM beside cuBLAS or rocBLAS. `docs/gemm-performance.md` explains the method.
 //!
-//! `cargo bench --bench gemm [-- WORD...]` runs the groups (square, awkward) and types (f32, f16, bf16) that are named.
+//! `cargo bench --bench gemm [-- WORD...]` runs the groups and types that are named, or shapes like `16x768x768:nt`.
+//! `plans=N` also times the planner's N best plans for each shape, to tune its estimates by.
 
 #[path = "../../examples/gemm/check.rs"]
 mod check;
+mod shapes;
 mod vendor;
 
 use std::time::Duration;
 
-use hip::{Buffer, ErrorKind, Platform, Runtime, Stream, bf16, f16};
+use hip::{Buffer, ErrorKind, Graph, Platform, Queue, Runtime, Stream, bf16, f16};
 use hip_kernels::{Gemm, Matrix};
 
 use check::{Number, Operand};
+use shapes::{GROUPS, Shape};
 use vendor::Vendor;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// m, n and k, and how A and B lie: n is row-major, and t column-major.
-type Shape = ([usize; 3], &'static str);
-
-const SIZES: [usize; 10] = [256, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192];
-
-const AWKWARD: &[Shape] = &[
-    ([4097, 4097, 4097], "nn"),
-    ([1000, 1000, 1000], "nn"),
-    ([2047, 3001, 1025], "nn"),
-    ([64, 4096, 4096], "nn"),
-    ([4096, 64, 4096], "nn"),
-    ([4096, 4096, 64], "nn"),
-    ([16, 4096, 4096], "nt"),
-    ([256, 256, 16384], "tn"),
-    ([4096, 4096, 4096], "nt"),
-    ([4096, 4096, 4096], "tn"),
-    ([4096, 4096, 4096], "tt"),
-];
+const TYPES: [&str; 4] = ["f32", "f64", "f16", "bf16"];
 
 /// Each side takes this many turns, of about this long.
-const ROUNDS: usize = 15;
-const TURN: Duration = Duration::from_millis(5);
+const ROUNDS: usize = 7;
+const TURN: Duration = Duration::from_millis(1);
 
 fn main() -> Result {
-    const GROUPS: [&str; 2] = ["square", "awkward"];
-    const TYPES: [&str; 3] = ["f32", "f16", "bf16"];
-    let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").map(|w| w.to_lowercase()).collect();
-    let chosen = |all: &[&'static str]| {
-        let named: Vec<_> = all.iter().copied().filter(|name| words.iter().any(|word| word == name)).collect();
-        if named.is_empty() { all.to_vec() } else { named }
-    };
-    if let Some(word) = words.iter().find(|word| !GROUPS.iter().chain(&TYPES).any(|known| known == word)) {
-        println!("GEMM has no group or type `{word}`, only {} and {}.", GROUPS.join(", "), TYPES.join(", "));
-        return Ok(());
+    let (mut groups, mut types, mut given, mut plans) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    for word in std::env::args().skip(1).filter(|word| word != "--bench").map(|word| word.to_lowercase()) {
+        if let Some(group) = GROUPS.into_iter().find(|group| *group == word) {
+            groups.push((group, shapes::group(group)));
+        } else if let Some(name) = TYPES.into_iter().find(|name| *name == word) {
+            types.push(name);
+        } else if let Some(shape) = Shape::parse(&word) {
+            given.push(shape);
+        } else if let Some(count) = word.strip_prefix("plans=").and_then(|count| count.parse().ok()) {
+            plans = count;
+        } else {
+            println!("GEMM has no group or type `{word}`, only {} and {}.", GROUPS.join(", "), TYPES.join(", "));
+            return Ok(());
+        }
+    }
+    if !given.is_empty() {
+        groups.push(("given", given));
+    } else if groups.is_empty() {
+        groups.extend(GROUPS.map(|group| (group, shapes::group(group))));
     }
 
     let runtime = match Runtime::global() {
@@ -64,19 +59,18 @@ fn main() -> Result {
     println!("{gpu}");
     let vendor = Vendor::open(&stream, runtime.library()).inspect_err(|error| println!("Timed alone: {error}")).ok();
     vendor.iter().for_each(|vendor| println!("Beside {}", vendor.path.display()));
-    let bench = Bench { stream: &stream, vendor, is_simulated: gpu.platform() == Platform::Sim };
+    let mut bench = Bench { stream: &stream, vendor, plans, is_simulated: gpu.platform() == Platform::Sim };
     if bench.is_simulated {
         println!("Every size is cut to a 64th. These rates say nothing of a real GPU.");
     }
 
-    let square = SIZES.map(|size| ([size; 3], "nn"));
-    for group in chosen(&GROUPS) {
-        let shapes = if group == "square" { &square } else { AWKWARD };
-        for name in chosen(&TYPES) {
+    for (group, shapes) in &groups {
+        for &name in if types.is_empty() { &TYPES[..] } else { &types } {
             match name {
                 "f16" => bench.table::<f16>(group, shapes)?,
                 "bf16" => bench.table::<bf16>(group, shapes)?,
-                _ => bench.table::<f32>(group, shapes)?,
+                "f32" => bench.table::<f32>(group, shapes)?,
+                _ => bench.table::<f64>(group, shapes)?,
             }
         }
     }
@@ -85,22 +79,51 @@ fn main() -> Result {
 
 struct Bench<'a> {
     stream: &'a Stream,
-    vendor: Option<Vendor<'a>>,
+    vendor: Option<Vendor>,
+    plans: usize,
     is_simulated: bool,
 }
 
+/// A graph that repeats one product, so that the host's speed plays no part.
+struct Turn {
+    graph: Graph,
+    runs: u32,
+}
+
+impl Turn {
+    fn record(stream: &Stream, runs: u32, multiply: &mut dyn FnMut(&Queue) -> Result) -> Result<Self> {
+        let mut outcome = Ok(());
+        let graph = stream.device().record(|queue| {
+            outcome = (0..runs).try_for_each(|_| multiply(queue));
+            Ok(())
+        });
+        outcome.and(Ok(Self { graph: graph?, runs }))
+    }
+
+    /// The seconds for one product. The first replay keeps the GPU busy while the second is enqueued.
+    fn time(&self, stream: &Stream) -> Result<f64> {
+        stream.replay(&self.graph)?;
+        let start = stream.event()?;
+        stream.replay(&self.graph)?;
+        Ok(stream.event()?.duration_since(&start)?.as_secs_f64() / f64::from(self.runs))
+    }
+}
+
 impl Bench<'_> {
-    fn table<T: Number>(&self, group: &str, shapes: &[Shape]) -> Result {
+    fn table<T: Number>(&mut self, group: &str, shapes: &[Shape]) -> Result {
         let gemm = Gemm::<T>::new(self.stream.device())?;
         println!("\n{group}, {}, with the code for {}", T::NAME, gemm.choice().target());
         let beside = self.vendor.as_ref().map(|vendor| format!("{:>9}  ratio (quartiles)", vendor.name));
-        println!("    m     n     k AB  TFLOP/s{}", beside.unwrap_or_default());
+        println!("batch     m     n     k AB       µs  TFLOP/s{}", beside.unwrap_or_default());
         let mut ratios = Vec::new();
-        for &(shape, layout) in shapes {
-            let [m, n, k] = shape.map(|size| if self.is_simulated { size.div_ceil(64) } else { size });
-            let times = self.time(&gemm, ([m, n, k], layout))?;
-            let rate = |seconds: &[f64]| 2.0 * (m * n * k) as f64 / quartiles(seconds.to_vec())[1] / 1e12;
-            print!("{m:5} {n:5} {k:5} {layout} {:8.2}", rate(&times[0]));
+        for &shape in shapes {
+            let sizes = [shape.m, shape.n, shape.k, shape.batches];
+            let [m, n, k, batches] = sizes.map(|size| if self.is_simulated { size.div_ceil(64) } else { size });
+            let shape = Shape { m, n, k, batches, ..shape };
+            let times = self.time(&gemm, shape)?;
+            let median = |seconds: &[f64]| quartiles(seconds.to_vec())[1];
+            let rate = |seconds: &[f64]| 2.0 * (m * n * k * batches) as f64 / median(seconds) / 1e12;
+            print!("{shape} {:8.2} {:8.2}", median(&times[0]) * 1e6, rate(&times[0]));
             if let [ours, theirs] = &times[..] {
                 let [low, ratio, high] =
                     quartiles(theirs.iter().zip(ours).map(|(theirs, ours)| theirs / ours).collect());
@@ -109,60 +132,76 @@ impl Bench<'_> {
             }
             println!();
         }
-        if !ratios.is_empty() {
+        if let Some(least) = ratios.iter().copied().reduce(f64::min) {
             let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
-            println!("geometric mean {mean:30.3}");
+            println!("geometric mean {mean:.3}, least {least:.3}");
         }
         Ok(())
     }
 
     /// For each side, ours first, the seconds that one product took in each round. A wrong result is an error.
-    fn time<T: Number>(&self, gemm: &Gemm<T>, ([m, n, k], layout): Shape) -> Result<Vec<Vec<f64>>> {
-        let stream = self.stream;
+    fn time<T: Number>(&mut self, gemm: &Gemm<T>, shape: Shape) -> Result<Vec<Vec<f64>>> {
+        let (stream, Shape { m, n, k, batches, layout }) = (self.stream, shape);
         let host_a = Operand::<T>::random(m, k, layout.starts_with('n'), 1);
         let host_b = Operand::<T>::random(k, n, layout.ends_with('n'), 2);
-        let (a, b) = (stream.upload(&host_a.elements)?, stream.upload(&host_b.elements)?);
-        let turn = |vendor: Option<&Vendor<'_>>, c: &mut Buffer<T>, runs: u32| -> Result<Duration> {
-            stream.fill(&mut *c, T::narrow(f32::NAN))?;
-            let start = stream.event()?;
-            for _ in 0..runs {
-                match vendor {
-                    Some(vendor) => vendor.multiply([(&host_a, &a), (&host_b, &b)], c)?,
-                    None => {
-                        gemm.run(stream, 1.0, host_a.over(&a), host_b.over(&b), 0.0, Matrix::row_major(&mut *c, m, n))?
-                    }
-                }
-            }
-            Ok(stream.event()?.duration_since(&start)? / runs)
-        };
+        let (a, b) = (repeated(stream, &host_a.elements, batches)?, repeated(stream, &host_b.elements, batches)?);
+        let (in_a, in_b) =
+            (host_a.over(a.view()).batched(batches, m * k), host_b.over(b.view()).batched(batches, k * n));
+        let in_c = Matrix::row_major((), m, n).batched(batches, m * n);
+        let ours = |queue: &Queue, c: &mut Buffer<T>| Ok(gemm.run(queue, 1.0, in_a, in_b, 0.0, in_c.map(|()| c))?);
 
-        let mut sides = Vec::new();
-        for vendor in [None].into_iter().chain(self.vendor.as_ref().map(Some)) {
-            let mut c = stream.alloc(m * n)?;
-            turn(vendor, &mut c, 1)?;
-            let runs = TURN.div_duration_f64(turn(vendor, &mut c, 2)?).clamp(1.0, 500.0) as u32;
-            sides.push((vendor, c, runs, Vec::new()));
+        let mut c = stream.alloc(m * n * batches)?;
+        let (mut turns, mut runs) = (Vec::new(), None);
+        for mut vendor in [None].into_iter().chain(self.vendor.as_mut().map(Some)) {
+            let side = vendor.as_ref().map_or("ours", |vendor| vendor.name);
+            stream.fill(&mut c, T::narrow(f64::NAN))?;
+            let mut multiply = |queue: &Queue| match &mut vendor {
+                Some(vendor) => vendor.multiply(queue, shape, [&a, &b], &mut c),
+                None => ours(queue, &mut c),
+            };
+            multiply(stream)?;
+            let once = Turn::record(stream, 1, &mut multiply)?.time(stream)?;
+            let most = if self.is_simulated { 1.0 } else { 100.0 };
+            let runs = *runs.get_or_insert((TURN.as_secs_f64() / once).clamp(1.0, most) as u32);
+            turns.push(Turn::record(stream, runs, &mut multiply)?);
+
+            let verdict = check::check(&host_a, &host_b, &stream.download(c.slice((batches - 1) * m * n..)?)?);
+            // The vendors may round partial sums, so theirs need only be the same product. Elements are near √k / 3.
+            let is_near = verdict.largest_error < (k as f64).sqrt() / 30.0;
+            if !(verdict.is_ok || side != "ours" && is_near) {
+                return Err(format!("{shape} in {}, {side}: {verdict}", T::NAME).into());
+            }
         }
         // A side inherits the clock and the caches of the one before it, so they take turns at going first.
+        let mut seconds = vec![Vec::new(); turns.len()];
         for round in 0..if self.is_simulated { 1 } else { ROUNDS } {
-            for side in 0..sides.len() {
-                let index = (round + side) % sides.len();
-                let (vendor, c, runs, seconds) = &mut sides[index];
-                seconds.push(turn(*vendor, c, *runs)?.as_secs_f64());
+            for side in (0..turns.len()).map(|side| (round + side) % turns.len()) {
+                seconds[side].push(turns[side].time(stream)?);
             }
         }
 
-        for (vendor, c, ..) in &sides {
-            let verdict = check::check(&host_a, &host_b, &stream.download(c)?);
-            // The vendors may round partial sums, so theirs must only be the same product. Its elements are near √k / 3.
-            let is_near = verdict.largest_error < (k as f64).sqrt() / 30.0;
-            if !(verdict.is_ok || vendor.is_some() && is_near) {
-                let side = vendor.map_or("ours", |vendor| vendor.name);
-                return Err(format!("{m} x {n} x {k} {layout} in {}, {side}: {verdict}", T::NAME).into());
-            }
+        // The best of each family of kernels, and the planner's own choice last, so that it stays.
+        let all = gemm.plans(in_a, in_b, in_c.map(|()| c.view_mut()))?;
+        let best = |is_for_few_rows, count| {
+            all.iter().filter(move |plan| plan.is_for_few_rows() == is_for_few_rows).take(count)
+        };
+        let mut plans = Vec::from_iter(best(true, self.plans.min(12)).chain(best(false, self.plans)));
+        plans.sort_by(|a, b| b.time.total_cmp(&a.time));
+        for &plan in plans {
+            // SAFETY: the plan is this GEMM's.
+            unsafe { gemm.prefer(plan) };
+            let turn = Turn::record(stream, turns[0].runs.div_ceil(5), &mut |queue| ours(queue, &mut c))?;
+            println!("  {:8.2} µs for {plan:?}", turn.time(stream)? * 1e6);
         }
-        Ok(sides.into_iter().map(|(.., seconds)| seconds).collect())
+        Ok(seconds)
     }
+}
+
+/// `count` copies of `elements` on the device, one after another.
+fn repeated<T: Number>(stream: &Stream, elements: &[T], count: usize) -> Result<Buffer<T>> {
+    let (one, mut all) = (stream.upload(elements)?, stream.alloc(elements.len() * count)?);
+    all.view_mut().chunks(elements.len())?.try_for_each(|copy| stream.copy(&one, copy))?;
+    Ok(all)
 }
 
 fn quartiles(mut values: Vec<f64>) -> [f64; 3] {

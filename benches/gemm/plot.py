@@ -24,7 +24,7 @@ def parse(paragraph: str) -> Table:
     if "ratio" not in head:
         sys.exit("the benchmark found no vendor's library to compare with")
     rows = [line.split() for line in lines if not line.startswith("geometric")]
-    return Table(title.split(", ")[1], head.split()[5], rows)
+    return Table(title.split(", ")[1], head.split()[7], rows)
 
 
 def main() -> None:
@@ -39,9 +39,9 @@ def main() -> None:
     figure, panels = plt.subplots(1, len(tables), figsize=(3.6 * len(tables), 3.4), layout="constrained", squeeze=False)
     figure.suptitle(f"Square GEMM on {device.splitlines()[0]}")
     for panel, table in zip(panels[0], tables):
-        sizes = table.column(0)
-        panel.plot(sizes, table.column(5), "s--", color="gray", markersize=4, label=table.vendor)
-        panel.plot(sizes, table.column(4), "o-", color="firebrick", markersize=4, label="hip-kernels")
+        sizes = table.column(1)
+        panel.plot(sizes, table.column(7), "s--", color="gray", markersize=4, label=table.vendor)
+        panel.plot(sizes, table.column(6), "o-", color="firebrick", markersize=4, label="hip-kernels")
         panel.set_xscale("log", base=2)
         panel.xaxis.set_major_formatter("{x:.0f}")
         panel.set(title=table.element, xlabel="m = n = k", ylabel="TFLOP/s", ylim=(0, None))

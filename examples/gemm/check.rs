@@ -8,36 +8,37 @@ use hip_kernels::{Element, Matrix};
 /// The most multiply-adds that the host spends on one check. Beyond that it samples.
 const BUDGET: usize = 1 << 23;
 
-/// The error allowed in a sum, as a share of its terms' magnitudes: 32 roundings of an f32. That leaves room for any
-/// order of summing, and none for operands that were cut to fewer bits.
-const SUMMING_ERROR: f64 = 1.0 / (1 << 19) as f64;
+/// The error allowed in a sum, in roundings of its terms' magnitudes. That leaves room for any order of summing, and
+/// none for operands that were cut to fewer bits.
+const SUMMING_ROUNDINGS: f64 = 32.0;
 
-pub trait Number: Element {
+pub trait Number: Element + PartialEq {
     /// The most that rounding to this type changes a number, as a share of it.
     const ROUNDING: f64;
 
-    fn narrow(value: f32) -> Self;
-    fn widen(self) -> f32;
+    fn narrow(value: f64) -> Self;
+    fn widen(self) -> f64;
 }
 
 macro_rules! number {
     ($type:ty, $narrow:expr) => {
         impl Number for $type {
-            const ROUNDING: f64 = 1.0 / (1u32 << <$type>::MANTISSA_DIGITS) as f64;
+            const ROUNDING: f64 = 1.0 / (1u64 << <$type>::MANTISSA_DIGITS) as f64;
 
-            fn narrow(value: f32) -> Self {
+            fn narrow(value: f64) -> Self {
                 $narrow(value)
             }
 
-            fn widen(self) -> f32 {
+            fn widen(self) -> f64 {
                 self.into()
             }
         }
     };
 }
-number!(f32, f32::from);
-number!(f16, f16::from_f32);
-number!(bf16, bf16::from_f32);
+number!(f64, f64::from);
+number!(f32, |value| value as f32);
+number!(f16, f16::from_f64);
+number!(bf16, bf16::from_f64);
 
 /// A matrix on the host.
 pub struct Operand<T> {
@@ -54,7 +55,7 @@ impl<T: Number> Operand<T> {
         const PERIOD: usize = 1_000_003;
         let (len, mut random) = (rows * columns, fastrand::Rng::with_seed(seed));
         let mut elements = Vec::with_capacity(len);
-        elements.extend((0..len.min(PERIOD)).map(|_| T::narrow(random.f32() * 2.0 - 1.0)));
+        elements.extend((0..len.min(PERIOD)).map(|_| T::narrow(random.f64() * 2.0 - 1.0)));
         while elements.len() < len {
             elements.extend_from_within(..PERIOD.min(len - elements.len()));
         }
@@ -69,7 +70,7 @@ impl<T: Number> Operand<T> {
 
     fn at(&self, row: usize, column: usize) -> f64 {
         let index = if self.is_row_major { row * self.columns + column } else { column * self.rows + row };
-        self.elements[index].widen().into()
+        self.elements[index].widen()
     }
 }
 
@@ -95,10 +96,11 @@ pub fn check<T: Number>(a: &Operand<T>, b: &Operand<T>, c: &[T]) -> Verdict {
         let index = if compared == c.len() { turn } else { sampled };
         let terms = (0..k).map(|i| a.at(index / n, i) * b.at(i, index % n));
         let (sum, magnitude) = terms.fold((0.0, 0.0), |(sum, magnitude), term| (sum + term, magnitude + term.abs()));
-        let error = (f64::from(c[index].widen()) - sum).abs();
+        let error = (c[index].widen() - sum).abs();
         // The smallest f16 numbers are this far apart, whatever their size.
-        let subnormal = f64::from(f16::MIN_POSITIVE_SUBNORMAL);
-        is_ok &= error <= T::ROUNDING * f64::abs(sum) + SUMMING_ERROR * magnitude + subnormal;
+        let subnormal = if T::NAME == "f16" { f16::MIN_POSITIVE_SUBNORMAL.into() } else { 0.0 };
+        is_ok &= error
+            <= T::ROUNDING * f64::abs(sum) + SUMMING_ROUNDINGS * T::ROUNDING.min(f32::ROUNDING) * magnitude + subnormal;
         largest_error = error.max(largest_error);
     }
     Verdict { is_ok, largest_error, compared, elements: c.len() }

@@ -1,6 +1,6 @@
 //! Finds a GPU, picks the code for it, multiplies two square matrices, and checks the result.
 //!
-//! `cargo run --example gemm -- [--size N] [--type f32|f16|bf16] [--device I]`
+//! `cargo run --example gemm -- [--size N] [--type f32|f64|f16|bf16] [--device I]`
 //!
 //! It exits with 1 if the check fails, and with 2 if it could not run.
 
@@ -29,7 +29,11 @@ fn main() -> ExitCode {
     let arguments = Command::new("gemm")
         .about("Multiplies two square matrices on a GPU, or on the simulator if there is none")
         .arg(option("size", "N", "Rows and columns of each matrix").value_parser(sizes))
-        .arg(option("type", "TYPE", "Type of the elements").value_parser(["f32", "f16", "bf16"]).ignore_case(true))
+        .arg(
+            option("type", "TYPE", "Type of the elements")
+                .value_parser(["f32", "f64", "f16", "bf16"])
+                .ignore_case(true),
+        )
         .arg(option("device", "I", "Index of the GPU [default: the best]").value_parser(value_parser!(usize)))
         .get_matches();
     match run(&arguments) {
@@ -54,6 +58,7 @@ fn run(arguments: &ArgMatches) -> hip::Result<bool> {
     let size = arguments.get_one::<u64>("size").map_or(default_size, |&size| size as usize);
     match arguments.get_one::<String>("type").map(|name| name.to_lowercase()).as_deref() {
         Some("f16") => multiply::<f16>(&gpu, size),
+        Some("f64") => multiply::<f64>(&gpu, size),
         Some("bf16") => multiply::<bf16>(&gpu, size),
         _ => multiply::<f32>(&gpu, size),
     }
@@ -70,7 +75,7 @@ fn multiply<T: Number>(gpu: &Device, size: usize) -> hip::Result<bool> {
     let [host_a, host_b] = [1, 2].map(|seed| Operand::random(size, size, true, seed));
     stream.upload_into(&host_a.elements, &mut a)?;
     stream.upload_into(&host_b.elements, &mut b)?;
-    stream.fill(&mut c, T::narrow(f32::NAN))?;
+    stream.fill(&mut c, T::narrow(f64::NAN))?;
     stream.synchronize()?;
 
     let mut time = |runs: u32| -> hip::Result<Duration> {

@@ -4,398 +4,2075 @@
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub static CODE: ::hip::Code = ::hip::Code::from_static(::core::include_bytes!("gemm.hipk"));
 
-/// `gemm_bf16_nn(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `across_k_bf16_1(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_bf16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_bf16_1");
+
+/// `across_k_bf16_4(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_bf16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_bf16_4");
+
+/// `across_k_bf16_8(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_bf16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_bf16_8");
+
+/// `across_k_f16_1(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f16_1");
+
+/// `across_k_f16_4(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f16_4");
+
+/// `across_k_f16_8(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f16_8");
+
+/// `across_k_f32_1(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f32_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f32_1");
+
+/// `across_k_f32_4(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f32_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f32_4");
+
+/// `across_k_f32_8(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f32_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f32_8");
+
+/// `across_k_f64_1(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f64_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f64_1");
+
+/// `across_k_f64_4(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f64_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f64_4");
+
+/// `across_k_f64_8(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const across_k_f64_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f64_8");
+
+/// `along_k_bf16_1(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_bf16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_bf16_1");
+
+/// `along_k_bf16_4(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_bf16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_bf16_4");
+
+/// `along_k_bf16_8(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_bf16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_bf16_8");
+
+/// `along_k_f16_1(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f16_1");
+
+/// `along_k_f16_4(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f16_4");
+
+/// `along_k_f16_8(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f16_8");
+
+/// `along_k_f32_1(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f32_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f32_1");
+
+/// `along_k_f32_4(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f32_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f32_4");
+
+/// `along_k_f32_8(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f32_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f32_8");
+
+/// `along_k_f64_1(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f64_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f64_1");
+
+/// `along_k_f64_4(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f64_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f64_4");
+
+/// `along_k_f64_8(a, b, c, problem, log_slices)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const along_k_f64_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f64_8");
+
+/// `bf16_nn_128x128(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nn: ::hip::Signature<'static, (::hip::In<::hip::bf16>, u64, ::hip::In<::hip::bf16>, u64, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_bf16_nn");
+pub const bf16_nn_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_nn_128x128");
 
-/// `gemm_bf16_nn_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `bf16_nn_128x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nn_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_nn_128x128");
+pub const bf16_nn_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_nn_128x256");
 
-/// `gemm_bf16_nn_128x192(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `bf16_nn_256x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nn_128x192: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_nn_128x192");
+pub const bf16_nn_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_nn_256x256");
 
-/// `gemm_bf16_nn_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nn_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_nn_128x256");
-
-/// `gemm_bf16_nn_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nn_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_nn_128x64");
-
-/// `gemm_bf16_nt(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `bf16_nn_64x64(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nt: ::hip::Signature<'static, (::hip::In<::hip::bf16>, u64, ::hip::In<::hip::bf16>, u64, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_bf16_nt");
+pub const bf16_nn_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_nn_64x64");
 
-/// `gemm_bf16_nt_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nt_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_nt_128x128");
-
-/// `gemm_bf16_nt_128x192(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nt_128x192: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_nt_128x192");
-
-/// `gemm_bf16_nt_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nt_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_nt_128x256");
-
-/// `gemm_bf16_nt_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_nt_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_nt_128x64");
-
-/// `gemm_bf16_tn(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `bf16_nt_128x128(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tn: ::hip::Signature<'static, (::hip::In<::hip::bf16>, u64, ::hip::In<::hip::bf16>, u64, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_bf16_tn");
+pub const bf16_nt_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_nt_128x128");
 
-/// `gemm_bf16_tn_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `bf16_nt_128x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tn_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_tn_128x128");
+pub const bf16_nt_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_nt_128x256");
 
-/// `gemm_bf16_tn_128x192(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `bf16_nt_256x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tn_128x192: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_tn_128x192");
+pub const bf16_nt_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_nt_256x256");
 
-/// `gemm_bf16_tn_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tn_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_tn_128x256");
-
-/// `gemm_bf16_tn_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tn_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_tn_128x64");
-
-/// `gemm_bf16_tt(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `bf16_nt_64x64(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tt: ::hip::Signature<'static, (::hip::In<::hip::bf16>, u64, ::hip::In<::hip::bf16>, u64, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_bf16_tt");
+pub const bf16_nt_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_nt_64x64");
 
-/// `gemm_bf16_tt_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tt_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_tt_128x128");
-
-/// `gemm_bf16_tt_128x192(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tt_128x192: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_tt_128x192");
-
-/// `gemm_bf16_tt_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tt_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_tt_128x256");
-
-/// `gemm_bf16_tt_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_bf16_tt_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::bf16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_bf16_tt_128x64");
-
-/// `gemm_f16_nn(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `bf16_tn_128x128(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nn: ::hip::Signature<'static, (::hip::In<::hip::f16>, u64, ::hip::In<::hip::f16>, u64, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_f16_nn");
+pub const bf16_tn_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_tn_128x128");
 
-/// `gemm_f16_nn_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `bf16_tn_128x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nn_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_nn_128x128");
+pub const bf16_tn_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_tn_128x256");
 
-/// `gemm_f16_nn_128x192(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `bf16_tn_256x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nn_128x192: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_nn_128x192");
+pub const bf16_tn_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_tn_256x256");
 
-/// `gemm_f16_nn_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nn_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_nn_128x256");
-
-/// `gemm_f16_nn_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nn_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_nn_128x64");
-
-/// `gemm_f16_nt(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `bf16_tn_64x64(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nt: ::hip::Signature<'static, (::hip::In<::hip::f16>, u64, ::hip::In<::hip::f16>, u64, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_f16_nt");
+pub const bf16_tn_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_tn_64x64");
 
-/// `gemm_f16_nt_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nt_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_nt_128x128");
-
-/// `gemm_f16_nt_128x192(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nt_128x192: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_nt_128x192");
-
-/// `gemm_f16_nt_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nt_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_nt_128x256");
-
-/// `gemm_f16_nt_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_nt_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_nt_128x64");
-
-/// `gemm_f16_tn(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `bf16_tt_128x128(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tn: ::hip::Signature<'static, (::hip::In<::hip::f16>, u64, ::hip::In<::hip::f16>, u64, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_f16_tn");
+pub const bf16_tt_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_tt_128x128");
 
-/// `gemm_f16_tn_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `bf16_tt_128x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tn_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_tn_128x128");
+pub const bf16_tt_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_tt_128x256");
 
-/// `gemm_f16_tn_128x192(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `bf16_tt_256x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tn_128x192: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_tn_128x192");
+pub const bf16_tt_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_tt_256x256");
 
-/// `gemm_f16_tn_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tn_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_tn_128x256");
-
-/// `gemm_f16_tn_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tn_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_tn_128x64");
-
-/// `gemm_f16_tt(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `bf16_tt_64x64(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tt: ::hip::Signature<'static, (::hip::In<::hip::f16>, u64, ::hip::In<::hip::f16>, u64, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_f16_tt");
+pub const bf16_tt_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("bf16_tt_64x64");
 
-/// `gemm_f16_tt_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `dmma_128x128(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tt_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_tt_128x128");
+pub const dmma_128x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_128x128");
 
-/// `gemm_f16_tt_128x192(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `dmma_128x64(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tt_128x192: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_tt_128x192");
+pub const dmma_128x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_128x64");
 
-/// `gemm_f16_tt_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `dmma_32x128(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tt_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_tt_128x256");
+pub const dmma_32x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_32x128");
 
-/// `gemm_f16_tt_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `dmma_32x64(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f16_tt_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<::hip::f16>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f16_tt_128x64");
+pub const dmma_32x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_32x64");
 
-/// `gemm_f32_nn(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `dmma_64x128(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_64x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_64x128");
+
+/// `dmma_64x64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_64x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_64x64");
+
+/// `f16_nn_128x128(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nn: ::hip::Signature<'static, (::hip::In<f32>, u64, ::hip::In<f32>, u64, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_f32_nn");
+pub const f16_nn_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_nn_128x128");
 
-/// `gemm_f32_nn_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `f16_nn_128x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nn_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_nn_128x128");
+pub const f16_nn_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_nn_128x256");
 
-/// `gemm_f32_nn_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `f16_nn_256x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nn_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_nn_128x256");
+pub const f16_nn_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_nn_256x256");
 
-/// `gemm_f32_nn_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nn_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_nn_128x64");
-
-/// `gemm_f32_nn_64x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nn_64x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_nn_64x128");
-
-/// `gemm_f32_nt(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `f16_nn_64x64(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nt: ::hip::Signature<'static, (::hip::In<f32>, u64, ::hip::In<f32>, u64, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_f32_nt");
+pub const f16_nn_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_nn_64x64");
 
-/// `gemm_f32_nt_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nt_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_nt_128x128");
-
-/// `gemm_f32_nt_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nt_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_nt_128x256");
-
-/// `gemm_f32_nt_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nt_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_nt_128x64");
-
-/// `gemm_f32_nt_64x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_nt_64x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_nt_64x128");
-
-/// `gemm_f32_tn(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `f16_nt_128x128(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tn: ::hip::Signature<'static, (::hip::In<f32>, u64, ::hip::In<f32>, u64, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_f32_tn");
+pub const f16_nt_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_nt_128x128");
 
-/// `gemm_f32_tn_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `f16_nt_128x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tn_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_tn_128x128");
+pub const f16_nt_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_nt_128x256");
 
-/// `gemm_f32_tn_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `f16_nt_256x256(a, b, c, problem)`
 ///
-/// Only on `sm_90a`.
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tn_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_tn_128x256");
+pub const f16_nt_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_nt_256x256");
 
-/// `gemm_f32_tn_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tn_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_tn_128x64");
-
-/// `gemm_f32_tn_64x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
-///
-/// Only on `sm_90a`.
-#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tn_64x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_tn_64x128");
-
-/// `gemm_f32_tt(a, a_stride, b, b_stride, c, c_stride, m, n, k, alpha, beta)`
+/// `f16_nt_64x64(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tt: ::hip::Signature<'static, (::hip::In<f32>, u64, ::hip::In<f32>, u64, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32)> = ::hip::Signature::new("gemm_f32_tt");
+pub const f16_nt_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_nt_64x64");
 
-/// `gemm_f32_tt_128x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `f16_tn_128x128(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f16_tn_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_tn_128x128");
+
+/// `f16_tn_128x256(a, b, c, problem)`
+///
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f16_tn_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_tn_128x256");
+
+/// `f16_tn_256x256(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f16_tn_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_tn_256x256");
+
+/// `f16_tn_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f16_tn_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_tn_64x64");
+
+/// `f16_tt_128x128(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f16_tt_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_tt_128x128");
+
+/// `f16_tt_128x256(a, b, c, problem)`
+///
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f16_tt_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_tt_128x256");
+
+/// `f16_tt_256x256(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f16_tt_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_tt_256x256");
+
+/// `f16_tt_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f16_tt_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f16_tt_64x64");
+
+/// `f32_nn_128x128(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_nn_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_nn_128x128");
+
+/// `f32_nn_128x256(a, b, c, problem)`
+///
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_nn_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_nn_128x256");
+
+/// `f32_nn_256x256(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_nn_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_nn_256x256");
+
+/// `f32_nn_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_nn_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_nn_64x64");
+
+/// `f32_nt_128x128(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_nt_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_nt_128x128");
+
+/// `f32_nt_128x256(a, b, c, problem)`
+///
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_nt_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_nt_128x256");
+
+/// `f32_nt_256x256(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_nt_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_nt_256x256");
+
+/// `f32_nt_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_nt_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_nt_64x64");
+
+/// `f32_tn_128x128(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_tn_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_tn_128x128");
+
+/// `f32_tn_128x256(a, b, c, problem)`
+///
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_tn_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_tn_128x256");
+
+/// `f32_tn_256x256(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_tn_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_tn_256x256");
+
+/// `f32_tn_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_tn_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_tn_64x64");
+
+/// `f32_tt_128x128(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_tt_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_tt_128x128");
+
+/// `f32_tt_128x256(a, b, c, problem)`
+///
+/// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_tt_128x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_tt_128x256");
+
+/// `f32_tt_256x256(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_tt_256x256: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_tt_256x256");
+
+/// `f32_tt_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f32_tt_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f32_tt_64x64");
+
+/// `f64_nn_128x128(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f64_nn_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f64_nn_128x128");
+
+/// `f64_nn_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f64_nn_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f64_nn_64x64");
+
+/// `f64_nt_128x128(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f64_nt_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f64_nt_128x128");
+
+/// `f64_nt_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f64_nt_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f64_nt_64x64");
+
+/// `f64_tn_128x128(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f64_tn_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f64_tn_128x128");
+
+/// `f64_tn_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f64_tn_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f64_tn_64x64");
+
+/// `f64_tt_128x128(a, b, c, problem)`
+///
+/// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f64_tt_128x128: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f64_tt_128x128");
+
+/// `f64_tt_64x64(a, b, c, problem)`
+///
+/// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const f64_tt_64x64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("f64_tt_64x64");
+
+/// `fma_128x128(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tt_128x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_tt_128x128");
+pub const fma_128x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_128x128");
 
-/// `gemm_f32_tt_128x256(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `fma_128x256(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tt_128x256: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_tt_128x256");
+pub const fma_128x256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_128x256");
 
-/// `gemm_f32_tt_128x64(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `fma_128x64(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tt_128x64: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_tt_128x64");
+pub const fma_128x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_128x64");
 
-/// `gemm_f32_tt_64x128(a, b, out, c_stride, m, n, k, alpha, beta, splits)`
+/// `fma_32x256(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const gemm_f32_tt_64x128: ::hip::Signature<'static, (::hip::TensorMap, ::hip::TensorMap, ::hip::InOut<f32>, u64, u32, u32, u32, f32, f32, u32)> = ::hip::Signature::new("gemm_f32_tt_64x128");
+pub const fma_32x256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_32x256");
 
-/// `reduce_bf16(partials, splits, c, c_stride, m, n, alpha, beta)`
+/// `fma_64x128(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const reduce_bf16: ::hip::Signature<'static, (::hip::In<f32>, u32, ::hip::InOut<::hip::bf16>, u64, u32, u32, f32, f32)> = ::hip::Signature::new("reduce_bf16");
+pub const fma_64x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_64x128");
 
-/// `reduce_f16(partials, splits, c, c_stride, m, n, alpha, beta)`
+/// `fma_64x256(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const reduce_f16: ::hip::Signature<'static, (::hip::In<f32>, u32, ::hip::InOut<::hip::f16>, u64, u32, u32, f32, f32)> = ::hip::Signature::new("reduce_f16");
+pub const fma_64x256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_64x256");
 
-/// `reduce_f32(partials, splits, c, c_stride, m, n, alpha, beta)`
+/// `reduce_bf16(partials, c, problem)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const reduce_bf16: ::hip::Signature<'static, (::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("reduce_bf16");
+
+/// `reduce_f16(partials, c, problem)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const reduce_f16: ::hip::Signature<'static, (::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("reduce_f16");
+
+/// `reduce_f32(partials, c, problem)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const reduce_f32: ::hip::Signature<'static, (::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("reduce_f32");
+
+/// `reduce_f64(partials, c, problem)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const reduce_f64: ::hip::Signature<'static, (::hip::In<u8>, ::hip::InOut<u8>, Problem)> = ::hip::Signature::new("reduce_f64");
+
+/// `repack_16(from, stride, batch_stride, to, padded, batches, lines, length)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const reduce_f32: ::hip::Signature<'static, (::hip::In<f32>, u32, ::hip::InOut<f32>, u64, u32, u32, f32, f32)> = ::hip::Signature::new("reduce_f32");
+pub const repack_16: ::hip::Signature<'static, (::hip::In<u8>, u64, u64, ::hip::InOut<u8>, u32, u32, u32, u32)> = ::hip::Signature::new("repack_16");
 
-/// `repack_bf16(from, from_stride, to, to_stride, rows, columns)`
+/// `repack_32(from, stride, batch_stride, to, padded, batches, lines, length)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const repack_bf16: ::hip::Signature<'static, (::hip::In<::hip::bf16>, u64, ::hip::InOut<::hip::bf16>, u64, u32, u32)> = ::hip::Signature::new("repack_bf16");
+pub const repack_32: ::hip::Signature<'static, (::hip::In<u8>, u64, u64, ::hip::InOut<u8>, u32, u32, u32, u32)> = ::hip::Signature::new("repack_32");
 
-/// `repack_f16(from, from_stride, to, to_stride, rows, columns)`
+/// `repack_64(from, stride, batch_stride, to, padded, batches, lines, length)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const repack_f16: ::hip::Signature<'static, (::hip::In<::hip::f16>, u64, ::hip::InOut<::hip::f16>, u64, u32, u32)> = ::hip::Signature::new("repack_f16");
+pub const repack_64: ::hip::Signature<'static, (::hip::In<u8>, u64, u64, ::hip::InOut<u8>, u32, u32, u32, u32)> = ::hip::Signature::new("repack_64");
 
-/// `repack_f32(from, from_stride, to, to_stride, rows, columns)`
+/// `wgmma_bf16_112(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const repack_f32: ::hip::Signature<'static, (::hip::In<f32>, u64, ::hip::InOut<f32>, u64, u32, u32)> = ::hip::Signature::new("repack_f32");
+pub const wgmma_bf16_112: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_112");
+
+/// `wgmma_bf16_128(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_128");
+
+/// `wgmma_bf16_144(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_144: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_144");
+
+/// `wgmma_bf16_16(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_16: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_16");
+
+/// `wgmma_bf16_160(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_160: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_160");
+
+/// `wgmma_bf16_176(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_176: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_176");
+
+/// `wgmma_bf16_192(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_192: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_192");
+
+/// `wgmma_bf16_208(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_208: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_208");
+
+/// `wgmma_bf16_224(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_224: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_224");
+
+/// `wgmma_bf16_240(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_240: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_240");
+
+/// `wgmma_bf16_256(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256");
+
+/// `wgmma_bf16_32(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_32: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_32");
+
+/// `wgmma_bf16_48(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_48: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_48");
+
+/// `wgmma_bf16_64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_64");
+
+/// `wgmma_bf16_80(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_80: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_80");
+
+/// `wgmma_bf16_96(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_96: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_96");
+
+/// `wgmma_f16_112(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_112: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_112");
+
+/// `wgmma_f16_128(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_128");
+
+/// `wgmma_f16_144(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_144: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_144");
+
+/// `wgmma_f16_16(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_16: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_16");
+
+/// `wgmma_f16_160(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_160: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_160");
+
+/// `wgmma_f16_176(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_176: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_176");
+
+/// `wgmma_f16_192(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_192: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_192");
+
+/// `wgmma_f16_208(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_208: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_208");
+
+/// `wgmma_f16_224(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_224: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_224");
+
+/// `wgmma_f16_240(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_240: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_240");
+
+/// `wgmma_f16_256(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256");
+
+/// `wgmma_f16_32(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_32: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_32");
+
+/// `wgmma_f16_48(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_48: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_48");
+
+/// `wgmma_f16_64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_64");
+
+/// `wgmma_f16_80(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_80: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_80");
+
+/// `wgmma_f16_96(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_96: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_96");
+
+#[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic)]
+pub use self::generated_kernels::*;
+
+#[allow(unused, nonstandard_style, unreachable_pub, unsafe_code, clippy::all, clippy::pedantic)]
+mod generated_kernels {
+    use super::*;
+
+    /// Every kernel, loaded on one device and ready to launch.
+    #[derive(Clone)]
+    pub struct Kernels {
+        /// `across_k_bf16_1(a, b, c, problem, log_slices)`
+        pub across_k_bf16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_bf16_4(a, b, c, problem, log_slices)`
+        pub across_k_bf16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_bf16_8(a, b, c, problem, log_slices)`
+        pub across_k_bf16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f16_1(a, b, c, problem, log_slices)`
+        pub across_k_f16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f16_4(a, b, c, problem, log_slices)`
+        pub across_k_f16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f16_8(a, b, c, problem, log_slices)`
+        pub across_k_f16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f32_1(a, b, c, problem, log_slices)`
+        pub across_k_f32_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f32_4(a, b, c, problem, log_slices)`
+        pub across_k_f32_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f32_8(a, b, c, problem, log_slices)`
+        pub across_k_f32_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f64_1(a, b, c, problem, log_slices)`
+        pub across_k_f64_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f64_4(a, b, c, problem, log_slices)`
+        pub across_k_f64_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_f64_8(a, b, c, problem, log_slices)`
+        pub across_k_f64_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_bf16_1(a, b, c, problem, log_slices)`
+        pub along_k_bf16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_bf16_4(a, b, c, problem, log_slices)`
+        pub along_k_bf16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_bf16_8(a, b, c, problem, log_slices)`
+        pub along_k_bf16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f16_1(a, b, c, problem, log_slices)`
+        pub along_k_f16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f16_4(a, b, c, problem, log_slices)`
+        pub along_k_f16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f16_8(a, b, c, problem, log_slices)`
+        pub along_k_f16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f32_1(a, b, c, problem, log_slices)`
+        pub along_k_f32_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f32_4(a, b, c, problem, log_slices)`
+        pub along_k_f32_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f32_8(a, b, c, problem, log_slices)`
+        pub along_k_f32_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f64_1(a, b, c, problem, log_slices)`
+        pub along_k_f64_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f64_4(a, b, c, problem, log_slices)`
+        pub along_k_f64_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `along_k_f64_8(a, b, c, problem, log_slices)`
+        pub along_k_f64_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `bf16_nn_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub bf16_nn_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_nn_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub bf16_nn_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_nn_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub bf16_nn_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_nn_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub bf16_nn_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_nt_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub bf16_nt_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_nt_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub bf16_nt_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_nt_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub bf16_nt_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_nt_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub bf16_nt_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_tn_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub bf16_tn_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_tn_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub bf16_tn_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_tn_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub bf16_tn_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_tn_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub bf16_tn_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_tt_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub bf16_tt_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_tt_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub bf16_tt_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_tt_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub bf16_tt_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `bf16_tt_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub bf16_tt_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `dmma_128x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_128x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_128x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_128x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_32x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_32x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_32x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_32x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_64x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_64x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_64x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_64x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `f16_nn_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f16_nn_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_nn_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub f16_nn_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_nn_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f16_nn_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_nn_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f16_nn_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_nt_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f16_nt_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_nt_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub f16_nt_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_nt_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f16_nt_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_nt_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f16_nt_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_tn_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f16_tn_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_tn_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub f16_tn_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_tn_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f16_tn_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_tn_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f16_tn_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_tt_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f16_tt_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_tt_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub f16_tt_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_tt_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f16_tt_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f16_tt_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f16_tt_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_nn_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f32_nn_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_nn_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub f32_nn_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_nn_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f32_nn_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_nn_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f32_nn_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_nt_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f32_nt_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_nt_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub f32_nt_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_nt_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f32_nt_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_nt_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f32_nt_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_tn_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f32_tn_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_tn_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub f32_tn_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_tn_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f32_tn_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_tn_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f32_tn_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_tt_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f32_tt_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_tt_128x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx1030`.
+        pub f32_tt_128x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_tt_256x256(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f32_tt_256x256: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f32_tt_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f32_tt_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f64_nn_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f64_nn_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f64_nn_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f64_nn_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f64_nt_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f64_nt_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f64_nt_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f64_nt_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f64_tn_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f64_tn_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f64_tn_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f64_tn_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f64_tt_128x128(a, b, c, problem)`
+        ///
+        /// Only on `gfx9-4-generic`, `gfx90a`, `gfx950`.
+        pub f64_tt_128x128: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `f64_tt_64x64(a, b, c, problem)`
+        ///
+        /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
+        pub f64_tt_64x64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem)>>,
+        /// `fma_128x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub fma_128x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `fma_128x256(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub fma_128x256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `fma_128x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub fma_128x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `fma_32x256(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub fma_32x256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `fma_64x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub fma_64x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `fma_64x256(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub fma_64x256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `reduce_bf16(partials, c, problem)`
+        pub reduce_bf16: ::hip::Kernel<(::hip::In<u8>, ::hip::InOut<u8>, Problem)>,
+        /// `reduce_f16(partials, c, problem)`
+        pub reduce_f16: ::hip::Kernel<(::hip::In<u8>, ::hip::InOut<u8>, Problem)>,
+        /// `reduce_f32(partials, c, problem)`
+        pub reduce_f32: ::hip::Kernel<(::hip::In<u8>, ::hip::InOut<u8>, Problem)>,
+        /// `reduce_f64(partials, c, problem)`
+        pub reduce_f64: ::hip::Kernel<(::hip::In<u8>, ::hip::InOut<u8>, Problem)>,
+        /// `repack_16(from, stride, batch_stride, to, padded, batches, lines, length)`
+        ///
+        /// Only on `sm_90a`.
+        pub repack_16: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, u64, u64, ::hip::InOut<u8>, u32, u32, u32, u32)>>,
+        /// `repack_32(from, stride, batch_stride, to, padded, batches, lines, length)`
+        ///
+        /// Only on `sm_90a`.
+        pub repack_32: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, u64, u64, ::hip::InOut<u8>, u32, u32, u32, u32)>>,
+        /// `repack_64(from, stride, batch_stride, to, padded, batches, lines, length)`
+        ///
+        /// Only on `sm_90a`.
+        pub repack_64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, u64, u64, ::hip::InOut<u8>, u32, u32, u32, u32)>>,
+        /// `wgmma_bf16_112(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_112: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_144(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_144: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_16(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_16: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_160(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_160: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_176(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_176: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_192(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_192: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_208(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_208: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_224(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_224: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_240(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_240: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_32(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_32: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_48(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_48: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_80(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_80: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_96(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_96: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_112(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_112: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_144(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_144: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_16(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_16: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_160(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_160: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_176(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_176: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_192(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_192: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_208(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_208: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_224(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_224: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_240(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_240: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_32(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_32: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_48(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_48: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_80(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_80: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_96(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_96: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        module: ::hip::Module,
+    }
+    impl Kernels {
+        /// Loads `CODE` on a device.
+        pub fn load(device: &::hip::Device) -> ::hip::Result<Self> {
+            Self::from_module(device.load(&super::CODE)?)
+        }
+        /// Finds the kernels in a module that is already loaded.
+        pub fn from_module(module: ::hip::Module) -> ::hip::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                across_k_bf16_1: module.kernel(super::across_k_bf16_1)?,
+                across_k_bf16_4: module.kernel(super::across_k_bf16_4)?,
+                across_k_bf16_8: module.kernel(super::across_k_bf16_8)?,
+                across_k_f16_1: module.kernel(super::across_k_f16_1)?,
+                across_k_f16_4: module.kernel(super::across_k_f16_4)?,
+                across_k_f16_8: module.kernel(super::across_k_f16_8)?,
+                across_k_f32_1: module.kernel(super::across_k_f32_1)?,
+                across_k_f32_4: module.kernel(super::across_k_f32_4)?,
+                across_k_f32_8: module.kernel(super::across_k_f32_8)?,
+                across_k_f64_1: module.kernel(super::across_k_f64_1)?,
+                across_k_f64_4: module.kernel(super::across_k_f64_4)?,
+                across_k_f64_8: module.kernel(super::across_k_f64_8)?,
+                along_k_bf16_1: module.kernel(super::along_k_bf16_1)?,
+                along_k_bf16_4: module.kernel(super::along_k_bf16_4)?,
+                along_k_bf16_8: module.kernel(super::along_k_bf16_8)?,
+                along_k_f16_1: module.kernel(super::along_k_f16_1)?,
+                along_k_f16_4: module.kernel(super::along_k_f16_4)?,
+                along_k_f16_8: module.kernel(super::along_k_f16_8)?,
+                along_k_f32_1: module.kernel(super::along_k_f32_1)?,
+                along_k_f32_4: module.kernel(super::along_k_f32_4)?,
+                along_k_f32_8: module.kernel(super::along_k_f32_8)?,
+                along_k_f64_1: module.kernel(super::along_k_f64_1)?,
+                along_k_f64_4: module.kernel(super::along_k_f64_4)?,
+                along_k_f64_8: module.kernel(super::along_k_f64_8)?,
+                bf16_nn_128x128: module.object().kernel("bf16_nn_128x128").map(|_| module.kernel(super::bf16_nn_128x128)).transpose()?,
+                bf16_nn_128x256: module.object().kernel("bf16_nn_128x256").map(|_| module.kernel(super::bf16_nn_128x256)).transpose()?,
+                bf16_nn_256x256: module.object().kernel("bf16_nn_256x256").map(|_| module.kernel(super::bf16_nn_256x256)).transpose()?,
+                bf16_nn_64x64: module.object().kernel("bf16_nn_64x64").map(|_| module.kernel(super::bf16_nn_64x64)).transpose()?,
+                bf16_nt_128x128: module.object().kernel("bf16_nt_128x128").map(|_| module.kernel(super::bf16_nt_128x128)).transpose()?,
+                bf16_nt_128x256: module.object().kernel("bf16_nt_128x256").map(|_| module.kernel(super::bf16_nt_128x256)).transpose()?,
+                bf16_nt_256x256: module.object().kernel("bf16_nt_256x256").map(|_| module.kernel(super::bf16_nt_256x256)).transpose()?,
+                bf16_nt_64x64: module.object().kernel("bf16_nt_64x64").map(|_| module.kernel(super::bf16_nt_64x64)).transpose()?,
+                bf16_tn_128x128: module.object().kernel("bf16_tn_128x128").map(|_| module.kernel(super::bf16_tn_128x128)).transpose()?,
+                bf16_tn_128x256: module.object().kernel("bf16_tn_128x256").map(|_| module.kernel(super::bf16_tn_128x256)).transpose()?,
+                bf16_tn_256x256: module.object().kernel("bf16_tn_256x256").map(|_| module.kernel(super::bf16_tn_256x256)).transpose()?,
+                bf16_tn_64x64: module.object().kernel("bf16_tn_64x64").map(|_| module.kernel(super::bf16_tn_64x64)).transpose()?,
+                bf16_tt_128x128: module.object().kernel("bf16_tt_128x128").map(|_| module.kernel(super::bf16_tt_128x128)).transpose()?,
+                bf16_tt_128x256: module.object().kernel("bf16_tt_128x256").map(|_| module.kernel(super::bf16_tt_128x256)).transpose()?,
+                bf16_tt_256x256: module.object().kernel("bf16_tt_256x256").map(|_| module.kernel(super::bf16_tt_256x256)).transpose()?,
+                bf16_tt_64x64: module.object().kernel("bf16_tt_64x64").map(|_| module.kernel(super::bf16_tt_64x64)).transpose()?,
+                dmma_128x128: module.object().kernel("dmma_128x128").map(|_| module.kernel(super::dmma_128x128)).transpose()?,
+                dmma_128x64: module.object().kernel("dmma_128x64").map(|_| module.kernel(super::dmma_128x64)).transpose()?,
+                dmma_32x128: module.object().kernel("dmma_32x128").map(|_| module.kernel(super::dmma_32x128)).transpose()?,
+                dmma_32x64: module.object().kernel("dmma_32x64").map(|_| module.kernel(super::dmma_32x64)).transpose()?,
+                dmma_64x128: module.object().kernel("dmma_64x128").map(|_| module.kernel(super::dmma_64x128)).transpose()?,
+                dmma_64x64: module.object().kernel("dmma_64x64").map(|_| module.kernel(super::dmma_64x64)).transpose()?,
+                f16_nn_128x128: module.object().kernel("f16_nn_128x128").map(|_| module.kernel(super::f16_nn_128x128)).transpose()?,
+                f16_nn_128x256: module.object().kernel("f16_nn_128x256").map(|_| module.kernel(super::f16_nn_128x256)).transpose()?,
+                f16_nn_256x256: module.object().kernel("f16_nn_256x256").map(|_| module.kernel(super::f16_nn_256x256)).transpose()?,
+                f16_nn_64x64: module.object().kernel("f16_nn_64x64").map(|_| module.kernel(super::f16_nn_64x64)).transpose()?,
+                f16_nt_128x128: module.object().kernel("f16_nt_128x128").map(|_| module.kernel(super::f16_nt_128x128)).transpose()?,
+                f16_nt_128x256: module.object().kernel("f16_nt_128x256").map(|_| module.kernel(super::f16_nt_128x256)).transpose()?,
+                f16_nt_256x256: module.object().kernel("f16_nt_256x256").map(|_| module.kernel(super::f16_nt_256x256)).transpose()?,
+                f16_nt_64x64: module.object().kernel("f16_nt_64x64").map(|_| module.kernel(super::f16_nt_64x64)).transpose()?,
+                f16_tn_128x128: module.object().kernel("f16_tn_128x128").map(|_| module.kernel(super::f16_tn_128x128)).transpose()?,
+                f16_tn_128x256: module.object().kernel("f16_tn_128x256").map(|_| module.kernel(super::f16_tn_128x256)).transpose()?,
+                f16_tn_256x256: module.object().kernel("f16_tn_256x256").map(|_| module.kernel(super::f16_tn_256x256)).transpose()?,
+                f16_tn_64x64: module.object().kernel("f16_tn_64x64").map(|_| module.kernel(super::f16_tn_64x64)).transpose()?,
+                f16_tt_128x128: module.object().kernel("f16_tt_128x128").map(|_| module.kernel(super::f16_tt_128x128)).transpose()?,
+                f16_tt_128x256: module.object().kernel("f16_tt_128x256").map(|_| module.kernel(super::f16_tt_128x256)).transpose()?,
+                f16_tt_256x256: module.object().kernel("f16_tt_256x256").map(|_| module.kernel(super::f16_tt_256x256)).transpose()?,
+                f16_tt_64x64: module.object().kernel("f16_tt_64x64").map(|_| module.kernel(super::f16_tt_64x64)).transpose()?,
+                f32_nn_128x128: module.object().kernel("f32_nn_128x128").map(|_| module.kernel(super::f32_nn_128x128)).transpose()?,
+                f32_nn_128x256: module.object().kernel("f32_nn_128x256").map(|_| module.kernel(super::f32_nn_128x256)).transpose()?,
+                f32_nn_256x256: module.object().kernel("f32_nn_256x256").map(|_| module.kernel(super::f32_nn_256x256)).transpose()?,
+                f32_nn_64x64: module.object().kernel("f32_nn_64x64").map(|_| module.kernel(super::f32_nn_64x64)).transpose()?,
+                f32_nt_128x128: module.object().kernel("f32_nt_128x128").map(|_| module.kernel(super::f32_nt_128x128)).transpose()?,
+                f32_nt_128x256: module.object().kernel("f32_nt_128x256").map(|_| module.kernel(super::f32_nt_128x256)).transpose()?,
+                f32_nt_256x256: module.object().kernel("f32_nt_256x256").map(|_| module.kernel(super::f32_nt_256x256)).transpose()?,
+                f32_nt_64x64: module.object().kernel("f32_nt_64x64").map(|_| module.kernel(super::f32_nt_64x64)).transpose()?,
+                f32_tn_128x128: module.object().kernel("f32_tn_128x128").map(|_| module.kernel(super::f32_tn_128x128)).transpose()?,
+                f32_tn_128x256: module.object().kernel("f32_tn_128x256").map(|_| module.kernel(super::f32_tn_128x256)).transpose()?,
+                f32_tn_256x256: module.object().kernel("f32_tn_256x256").map(|_| module.kernel(super::f32_tn_256x256)).transpose()?,
+                f32_tn_64x64: module.object().kernel("f32_tn_64x64").map(|_| module.kernel(super::f32_tn_64x64)).transpose()?,
+                f32_tt_128x128: module.object().kernel("f32_tt_128x128").map(|_| module.kernel(super::f32_tt_128x128)).transpose()?,
+                f32_tt_128x256: module.object().kernel("f32_tt_128x256").map(|_| module.kernel(super::f32_tt_128x256)).transpose()?,
+                f32_tt_256x256: module.object().kernel("f32_tt_256x256").map(|_| module.kernel(super::f32_tt_256x256)).transpose()?,
+                f32_tt_64x64: module.object().kernel("f32_tt_64x64").map(|_| module.kernel(super::f32_tt_64x64)).transpose()?,
+                f64_nn_128x128: module.object().kernel("f64_nn_128x128").map(|_| module.kernel(super::f64_nn_128x128)).transpose()?,
+                f64_nn_64x64: module.object().kernel("f64_nn_64x64").map(|_| module.kernel(super::f64_nn_64x64)).transpose()?,
+                f64_nt_128x128: module.object().kernel("f64_nt_128x128").map(|_| module.kernel(super::f64_nt_128x128)).transpose()?,
+                f64_nt_64x64: module.object().kernel("f64_nt_64x64").map(|_| module.kernel(super::f64_nt_64x64)).transpose()?,
+                f64_tn_128x128: module.object().kernel("f64_tn_128x128").map(|_| module.kernel(super::f64_tn_128x128)).transpose()?,
+                f64_tn_64x64: module.object().kernel("f64_tn_64x64").map(|_| module.kernel(super::f64_tn_64x64)).transpose()?,
+                f64_tt_128x128: module.object().kernel("f64_tt_128x128").map(|_| module.kernel(super::f64_tt_128x128)).transpose()?,
+                f64_tt_64x64: module.object().kernel("f64_tt_64x64").map(|_| module.kernel(super::f64_tt_64x64)).transpose()?,
+                fma_128x128: module.object().kernel("fma_128x128").map(|_| module.kernel(super::fma_128x128)).transpose()?,
+                fma_128x256: module.object().kernel("fma_128x256").map(|_| module.kernel(super::fma_128x256)).transpose()?,
+                fma_128x64: module.object().kernel("fma_128x64").map(|_| module.kernel(super::fma_128x64)).transpose()?,
+                fma_32x256: module.object().kernel("fma_32x256").map(|_| module.kernel(super::fma_32x256)).transpose()?,
+                fma_64x128: module.object().kernel("fma_64x128").map(|_| module.kernel(super::fma_64x128)).transpose()?,
+                fma_64x256: module.object().kernel("fma_64x256").map(|_| module.kernel(super::fma_64x256)).transpose()?,
+                reduce_bf16: module.kernel(super::reduce_bf16)?,
+                reduce_f16: module.kernel(super::reduce_f16)?,
+                reduce_f32: module.kernel(super::reduce_f32)?,
+                reduce_f64: module.kernel(super::reduce_f64)?,
+                repack_16: module.object().kernel("repack_16").map(|_| module.kernel(super::repack_16)).transpose()?,
+                repack_32: module.object().kernel("repack_32").map(|_| module.kernel(super::repack_32)).transpose()?,
+                repack_64: module.object().kernel("repack_64").map(|_| module.kernel(super::repack_64)).transpose()?,
+                wgmma_bf16_112: module.object().kernel("wgmma_bf16_112").map(|_| module.kernel(super::wgmma_bf16_112)).transpose()?,
+                wgmma_bf16_128: module.object().kernel("wgmma_bf16_128").map(|_| module.kernel(super::wgmma_bf16_128)).transpose()?,
+                wgmma_bf16_144: module.object().kernel("wgmma_bf16_144").map(|_| module.kernel(super::wgmma_bf16_144)).transpose()?,
+                wgmma_bf16_16: module.object().kernel("wgmma_bf16_16").map(|_| module.kernel(super::wgmma_bf16_16)).transpose()?,
+                wgmma_bf16_160: module.object().kernel("wgmma_bf16_160").map(|_| module.kernel(super::wgmma_bf16_160)).transpose()?,
+                wgmma_bf16_176: module.object().kernel("wgmma_bf16_176").map(|_| module.kernel(super::wgmma_bf16_176)).transpose()?,
+                wgmma_bf16_192: module.object().kernel("wgmma_bf16_192").map(|_| module.kernel(super::wgmma_bf16_192)).transpose()?,
+                wgmma_bf16_208: module.object().kernel("wgmma_bf16_208").map(|_| module.kernel(super::wgmma_bf16_208)).transpose()?,
+                wgmma_bf16_224: module.object().kernel("wgmma_bf16_224").map(|_| module.kernel(super::wgmma_bf16_224)).transpose()?,
+                wgmma_bf16_240: module.object().kernel("wgmma_bf16_240").map(|_| module.kernel(super::wgmma_bf16_240)).transpose()?,
+                wgmma_bf16_256: module.object().kernel("wgmma_bf16_256").map(|_| module.kernel(super::wgmma_bf16_256)).transpose()?,
+                wgmma_bf16_32: module.object().kernel("wgmma_bf16_32").map(|_| module.kernel(super::wgmma_bf16_32)).transpose()?,
+                wgmma_bf16_48: module.object().kernel("wgmma_bf16_48").map(|_| module.kernel(super::wgmma_bf16_48)).transpose()?,
+                wgmma_bf16_64: module.object().kernel("wgmma_bf16_64").map(|_| module.kernel(super::wgmma_bf16_64)).transpose()?,
+                wgmma_bf16_80: module.object().kernel("wgmma_bf16_80").map(|_| module.kernel(super::wgmma_bf16_80)).transpose()?,
+                wgmma_bf16_96: module.object().kernel("wgmma_bf16_96").map(|_| module.kernel(super::wgmma_bf16_96)).transpose()?,
+                wgmma_f16_112: module.object().kernel("wgmma_f16_112").map(|_| module.kernel(super::wgmma_f16_112)).transpose()?,
+                wgmma_f16_128: module.object().kernel("wgmma_f16_128").map(|_| module.kernel(super::wgmma_f16_128)).transpose()?,
+                wgmma_f16_144: module.object().kernel("wgmma_f16_144").map(|_| module.kernel(super::wgmma_f16_144)).transpose()?,
+                wgmma_f16_16: module.object().kernel("wgmma_f16_16").map(|_| module.kernel(super::wgmma_f16_16)).transpose()?,
+                wgmma_f16_160: module.object().kernel("wgmma_f16_160").map(|_| module.kernel(super::wgmma_f16_160)).transpose()?,
+                wgmma_f16_176: module.object().kernel("wgmma_f16_176").map(|_| module.kernel(super::wgmma_f16_176)).transpose()?,
+                wgmma_f16_192: module.object().kernel("wgmma_f16_192").map(|_| module.kernel(super::wgmma_f16_192)).transpose()?,
+                wgmma_f16_208: module.object().kernel("wgmma_f16_208").map(|_| module.kernel(super::wgmma_f16_208)).transpose()?,
+                wgmma_f16_224: module.object().kernel("wgmma_f16_224").map(|_| module.kernel(super::wgmma_f16_224)).transpose()?,
+                wgmma_f16_240: module.object().kernel("wgmma_f16_240").map(|_| module.kernel(super::wgmma_f16_240)).transpose()?,
+                wgmma_f16_256: module.object().kernel("wgmma_f16_256").map(|_| module.kernel(super::wgmma_f16_256)).transpose()?,
+                wgmma_f16_32: module.object().kernel("wgmma_f16_32").map(|_| module.kernel(super::wgmma_f16_32)).transpose()?,
+                wgmma_f16_48: module.object().kernel("wgmma_f16_48").map(|_| module.kernel(super::wgmma_f16_48)).transpose()?,
+                wgmma_f16_64: module.object().kernel("wgmma_f16_64").map(|_| module.kernel(super::wgmma_f16_64)).transpose()?,
+                wgmma_f16_80: module.object().kernel("wgmma_f16_80").map(|_| module.kernel(super::wgmma_f16_80)).transpose()?,
+                wgmma_f16_96: module.object().kernel("wgmma_f16_96").map(|_| module.kernel(super::wgmma_f16_96)).transpose()?,
+                module,
+            })
+        }
+        /// The module that holds them, and their globals.
+        pub fn module(&self) -> &::hip::Module { &self.module }
+    }
+    impl ::core::fmt::Debug for Kernels {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            f.debug_tuple("Kernels").field(&self.module).finish()
+        }
+    }
+
+    /// The `__device__` and `__constant__` variables, for `Module::global`.
+    pub mod globals {
+        use super::super::*;
+        /// `HELPER_WARPS`
+        pub const HELPER_WARPS: ::hip::Global<'static, u32> = ::hip::Global::new("HELPER_WARPS");
+        /// `LINE`
+        pub const LINE: ::hip::Global<'static, u32> = ::hip::Global::new("LINE");
+        /// `MAX_STAGES`
+        pub const MAX_STAGES: ::hip::Global<'static, u32> = ::hip::Global::new("MAX_STAGES");
+        /// `WIDE_LOADS_MUST_ALIGN`
+        pub const WIDE_LOADS_MUST_ALIGN: ::hip::Global<'static, u8> = ::hip::Global::new("WIDE_LOADS_MUST_ALIGN");
+        /// `_ZN3FmaILi128ELi128EE11HAS_HELPERSE`
+        pub const _ZN3FmaILi128ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi128EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi128ELi128EE12WARPS_ACROSSE`
+        pub const _ZN3FmaILi128ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi128ELi128EE5WIDTHE`
+        pub const _ZN3FmaILi128ELi128EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE5WIDTHE");
+        /// `_ZN3FmaILi128ELi128EE6HEIGHTE`
+        pub const _ZN3FmaILi128ELi128EE6HEIGHTE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE6HEIGHTE");
+        /// `_ZN3FmaILi128ELi128EE7COLUMNSE`
+        pub const _ZN3FmaILi128ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE7COLUMNSE");
+        /// `_ZN3FmaILi128ELi128EE7PATCHESE`
+        pub const _ZN3FmaILi128ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE7PATCHESE");
+        /// `_ZN3FmaILi128ELi128EE7THREADSE`
+        pub const _ZN3FmaILi128ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE7THREADSE");
+        /// `_ZN3FmaILi128ELi128EE9WARP_ROWSE`
+        pub const _ZN3FmaILi128ELi128EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE9WARP_ROWSE");
+        /// `_ZN3FmaILi128ELi256EE11HAS_HELPERSE`
+        pub const _ZN3FmaILi128ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi256EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi128ELi256EE12WARPS_ACROSSE`
+        pub const _ZN3FmaILi128ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi128ELi256EE5WIDTHE`
+        pub const _ZN3FmaILi128ELi256EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE5WIDTHE");
+        /// `_ZN3FmaILi128ELi256EE6HEIGHTE`
+        pub const _ZN3FmaILi128ELi256EE6HEIGHTE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE6HEIGHTE");
+        /// `_ZN3FmaILi128ELi256EE7COLUMNSE`
+        pub const _ZN3FmaILi128ELi256EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE7COLUMNSE");
+        /// `_ZN3FmaILi128ELi256EE7PATCHESE`
+        pub const _ZN3FmaILi128ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE7PATCHESE");
+        /// `_ZN3FmaILi128ELi256EE7THREADSE`
+        pub const _ZN3FmaILi128ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE7THREADSE");
+        /// `_ZN3FmaILi128ELi256EE9WARP_ROWSE`
+        pub const _ZN3FmaILi128ELi256EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE9WARP_ROWSE");
+        /// `_ZN3FmaILi128ELi64EE11HAS_HELPERSE`
+        pub const _ZN3FmaILi128ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi64EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi128ELi64EE12WARPS_ACROSSE`
+        pub const _ZN3FmaILi128ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi128ELi64EE5WIDTHE`
+        pub const _ZN3FmaILi128ELi64EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE5WIDTHE");
+        /// `_ZN3FmaILi128ELi64EE6HEIGHTE`
+        pub const _ZN3FmaILi128ELi64EE6HEIGHTE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE6HEIGHTE");
+        /// `_ZN3FmaILi128ELi64EE7COLUMNSE`
+        pub const _ZN3FmaILi128ELi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE7COLUMNSE");
+        /// `_ZN3FmaILi128ELi64EE7PATCHESE`
+        pub const _ZN3FmaILi128ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE7PATCHESE");
+        /// `_ZN3FmaILi128ELi64EE7THREADSE`
+        pub const _ZN3FmaILi128ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE7THREADSE");
+        /// `_ZN3FmaILi128ELi64EE9WARP_ROWSE`
+        pub const _ZN3FmaILi128ELi64EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE9WARP_ROWSE");
+        /// `_ZN3FmaILi32ELi256EE11HAS_HELPERSE`
+        pub const _ZN3FmaILi32ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi32ELi256EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi32ELi256EE12WARPS_ACROSSE`
+        pub const _ZN3FmaILi32ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi32ELi256EE5WIDTHE`
+        pub const _ZN3FmaILi32ELi256EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE5WIDTHE");
+        /// `_ZN3FmaILi32ELi256EE6HEIGHTE`
+        pub const _ZN3FmaILi32ELi256EE6HEIGHTE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE6HEIGHTE");
+        /// `_ZN3FmaILi32ELi256EE7COLUMNSE`
+        pub const _ZN3FmaILi32ELi256EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE7COLUMNSE");
+        /// `_ZN3FmaILi32ELi256EE7PATCHESE`
+        pub const _ZN3FmaILi32ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE7PATCHESE");
+        /// `_ZN3FmaILi32ELi256EE7THREADSE`
+        pub const _ZN3FmaILi32ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE7THREADSE");
+        /// `_ZN3FmaILi32ELi256EE9WARP_ROWSE`
+        pub const _ZN3FmaILi32ELi256EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE9WARP_ROWSE");
+        /// `_ZN3FmaILi64ELi128EE11HAS_HELPERSE`
+        pub const _ZN3FmaILi64ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi64ELi128EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi64ELi128EE12WARPS_ACROSSE`
+        pub const _ZN3FmaILi64ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi64ELi128EE5WIDTHE`
+        pub const _ZN3FmaILi64ELi128EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE5WIDTHE");
+        /// `_ZN3FmaILi64ELi128EE6HEIGHTE`
+        pub const _ZN3FmaILi64ELi128EE6HEIGHTE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE6HEIGHTE");
+        /// `_ZN3FmaILi64ELi128EE7COLUMNSE`
+        pub const _ZN3FmaILi64ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE7COLUMNSE");
+        /// `_ZN3FmaILi64ELi128EE7PATCHESE`
+        pub const _ZN3FmaILi64ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE7PATCHESE");
+        /// `_ZN3FmaILi64ELi128EE7THREADSE`
+        pub const _ZN3FmaILi64ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE7THREADSE");
+        /// `_ZN3FmaILi64ELi128EE9WARP_ROWSE`
+        pub const _ZN3FmaILi64ELi128EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE9WARP_ROWSE");
+        /// `_ZN3FmaILi64ELi256EE11HAS_HELPERSE`
+        pub const _ZN3FmaILi64ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi64ELi256EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi64ELi256EE12WARPS_ACROSSE`
+        pub const _ZN3FmaILi64ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi64ELi256EE5WIDTHE`
+        pub const _ZN3FmaILi64ELi256EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE5WIDTHE");
+        /// `_ZN3FmaILi64ELi256EE6HEIGHTE`
+        pub const _ZN3FmaILi64ELi256EE6HEIGHTE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE6HEIGHTE");
+        /// `_ZN3FmaILi64ELi256EE7COLUMNSE`
+        pub const _ZN3FmaILi64ELi256EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE7COLUMNSE");
+        /// `_ZN3FmaILi64ELi256EE7PATCHESE`
+        pub const _ZN3FmaILi64ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE7PATCHESE");
+        /// `_ZN3FmaILi64ELi256EE7THREADSE`
+        pub const _ZN3FmaILi64ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE7THREADSE");
+        /// `_ZN3FmaILi64ELi256EE9WARP_ROWSE`
+        pub const _ZN3FmaILi64ELi256EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE9WARP_ROWSE");
+        /// `_ZN4DmmaILi128ELi128EE10WARPS_DOWNE`
+        pub const _ZN4DmmaILi128ELi128EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE10WARPS_DOWNE");
+        /// `_ZN4DmmaILi128ELi128EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi128ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi128ELi128EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi128ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi128ELi128EE6BLOCKSE`
+        pub const _ZN4DmmaILi128ELi128EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE6BLOCKSE");
+        /// `_ZN4DmmaILi128ELi128EE7COLUMNSE`
+        pub const _ZN4DmmaILi128ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE7COLUMNSE");
+        /// `_ZN4DmmaILi128ELi128EE7PATCHESE`
+        pub const _ZN4DmmaILi128ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE7PATCHESE");
+        /// `_ZN4DmmaILi128ELi128EE7THREADSE`
+        pub const _ZN4DmmaILi128ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE7THREADSE");
+        /// `_ZN4DmmaILi128ELi64EE10WARPS_DOWNE`
+        pub const _ZN4DmmaILi128ELi64EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE10WARPS_DOWNE");
+        /// `_ZN4DmmaILi128ELi64EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi128ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi128ELi64EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi128ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi128ELi64EE6BLOCKSE`
+        pub const _ZN4DmmaILi128ELi64EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE6BLOCKSE");
+        /// `_ZN4DmmaILi128ELi64EE7COLUMNSE`
+        pub const _ZN4DmmaILi128ELi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE7COLUMNSE");
+        /// `_ZN4DmmaILi128ELi64EE7PATCHESE`
+        pub const _ZN4DmmaILi128ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE7PATCHESE");
+        /// `_ZN4DmmaILi128ELi64EE7THREADSE`
+        pub const _ZN4DmmaILi128ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi128EE10WARPS_DOWNE`
+        pub const _ZN4DmmaILi32ELi128EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE10WARPS_DOWNE");
+        /// `_ZN4DmmaILi32ELi128EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi32ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi32ELi128EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi128EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi128EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi128EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi128EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi128EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi64EE10WARPS_DOWNE`
+        pub const _ZN4DmmaILi32ELi64EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE10WARPS_DOWNE");
+        /// `_ZN4DmmaILi32ELi64EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi32ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi32ELi64EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi64EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi64EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi64EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi64EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi64EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi128EE10WARPS_DOWNE`
+        pub const _ZN4DmmaILi64ELi128EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE10WARPS_DOWNE");
+        /// `_ZN4DmmaILi64ELi128EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi64ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi64ELi128EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi128EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi128EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi128EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi128EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi128EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi64EE10WARPS_DOWNE`
+        pub const _ZN4DmmaILi64ELi64EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE10WARPS_DOWNE");
+        /// `_ZN4DmmaILi64ELi64EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi64ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi64ELi64EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi64EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi64EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi64EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi64EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi64EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE7THREADSE");
+        /// `_ZN5PanelIfE4SIDEE`
+        pub const _ZN5PanelIfE4SIDEE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PanelIfE4SIDEE");
+        /// `_ZN5PatchIfLi64EE1WE`
+        pub const _ZN5PatchIfLi64EE1WE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PatchIfLi64EE1WE");
+        /// `_ZN5PatchIfLi64EE4ROWSE`
+        pub const _ZN5PatchIfLi64EE4ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PatchIfLi64EE4ROWSE");
+        /// `_ZN5PatchIfLi64EE5PITCHE`
+        pub const _ZN5PatchIfLi64EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PatchIfLi64EE5PITCHE");
+        /// `_ZN5PatchIfLi64EE7COLUMNSE`
+        pub const _ZN5PatchIfLi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PatchIfLi64EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi112EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi112EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi112EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi112EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi112EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi112EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi112EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi112EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi128EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi128EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi128EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi128EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi144EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi144EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi144EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi144EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi144EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi144EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi144EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi144EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi160EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi160EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi160EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi160EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi160EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi160EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi160EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi160EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi16EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi16EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi16EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi16EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi16EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi16EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi16EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi16EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi176EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi176EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi176EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi176EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi176EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi176EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi176EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi176EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi192EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi192EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi192EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi192EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi192EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi192EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi192EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi192EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi208EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi208EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi208EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi208EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi208EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi208EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi208EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi208EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi224EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi224EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi224EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi224EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi224EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi224EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi224EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi224EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi240EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi240EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi240EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi240EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi240EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi240EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi240EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi240EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi256EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi256EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi256EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi256EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi256EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi32EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi32EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi32EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi32EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi32EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi32EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi32EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi32EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi48EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi48EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi48EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi48EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi48EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi48EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi48EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi48EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi64EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi64EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi64EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi64EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi80EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi80EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi80EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi80EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi80EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi80EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi80EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi80EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi96EE11HAS_HELPERSE`
+        pub const _ZN5WgmmaI6__halfLi96EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96EE11HAS_HELPERSE");
+        /// `_ZN5WgmmaI6__halfLi96EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi96EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi96EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi96EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi96EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi96EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96EE7THREADSE");
+        /// `_ZN8few_rows3RunI14__hip_bfloat16E1WE`
+        pub const _ZN8few_rows3RunI14__hip_bfloat16E1WE: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN8few_rows3RunI14__hip_bfloat16E1WE");
+        /// `_ZN8few_rows3RunI6__halfE1WE`
+        pub const _ZN8few_rows3RunI6__halfE1WE: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN8few_rows3RunI6__halfE1WE");
+        /// `_ZN8few_rows3RunIdE1WE`
+        pub const _ZN8few_rows3RunIdE1WE: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN8few_rows3RunIdE1WE");
+        /// `_ZN8few_rows3RunIfE1WE`
+        pub const _ZN8few_rows3RunIfE1WE: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN8few_rows3RunIfE1WE");
+        /// `namespace _INTERNAL_00000000_10_kernels_cu_2fd8587d`
+        pub mod _INTERNAL_00000000_10_kernels_cu_2fd8587d {
+            use super::super::super::*;
+            /// `namespace few_rows`
+            pub mod few_rows {
+                use super::super::super::super::*;
+                /// `_INTERNAL_00000000_10_kernels_cu_2fd8587d::few_rows::TEAM`
+                pub const TEAM: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN41_INTERNAL_00000000_10_kernels_cu_2fd8587d8few_rows4TEAME");
+                /// `_INTERNAL_00000000_10_kernels_cu_2fd8587d::few_rows::DEPTH`
+                pub const DEPTH: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN41_INTERNAL_00000000_10_kernels_cu_2fd8587d8few_rows5DEPTHE");
+                /// `_INTERNAL_00000000_10_kernels_cu_2fd8587d::few_rows::TEAMS`
+                pub const TEAMS: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN41_INTERNAL_00000000_10_kernels_cu_2fd8587d8few_rows5TEAMSE");
+                /// `_INTERNAL_00000000_10_kernels_cu_2fd8587d::few_rows::THREADS`
+                pub const THREADS: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN41_INTERNAL_00000000_10_kernels_cu_2fd8587d8few_rows7THREADSE");
+            }
+        }
+    }
+}
+
+#[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic)]
+pub use self::generated_types::*;
+
+#[allow(unused, nonstandard_style, unreachable_pub, unsafe_code, clippy::all, clippy::pedantic)]
+mod generated_types {
+    /// The kernels' `struct Strides`. End a literal with `..Default::default()` to fill padding.
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Strides {
+        /// At byte 0.
+        pub row: u64,
+        /// At byte 8.
+        pub column: u64,
+        /// At byte 16.
+        pub batch: u64,
+    }
+    const _: () = assert!(::core::mem::size_of::<Strides>() == 24);
+    const _: () = assert!(::core::mem::offset_of!(Strides, row) == 0);
+    const _: () = assert!(::core::mem::offset_of!(Strides, column) == 8);
+    const _: () = assert!(::core::mem::offset_of!(Strides, batch) == 16);
+    impl ::core::cmp::PartialEq for Strides {
+        fn eq(&self, other: &Self) -> bool { self.row == other.row && self.column == other.column && self.batch == other.batch }
+    }
+    impl ::core::default::Default for Strides {
+        fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
+    }
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Zeroable for Strides {}
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Pod for Strides {}
+
+    /// The kernels' `struct Divisor`. End a literal with `..Default::default()` to fill padding.
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Divisor {
+        /// At byte 0.
+        pub value: u32,
+        /// At byte 4.
+        pub multiplier: u32,
+        /// At byte 8.
+        pub shift: u32,
+    }
+    const _: () = assert!(::core::mem::size_of::<Divisor>() == 12);
+    const _: () = assert!(::core::mem::offset_of!(Divisor, value) == 0);
+    const _: () = assert!(::core::mem::offset_of!(Divisor, multiplier) == 4);
+    const _: () = assert!(::core::mem::offset_of!(Divisor, shift) == 8);
+    impl ::core::cmp::PartialEq for Divisor {
+        fn eq(&self, other: &Self) -> bool { self.value == other.value && self.multiplier == other.multiplier && self.shift == other.shift }
+    }
+    impl ::core::default::Default for Divisor {
+        fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
+    }
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Zeroable for Divisor {}
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Pod for Divisor {}
+
+    /// The kernels' `struct Tiling`. End a literal with `..Default::default()` to fill padding.
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Tiling {
+        /// At byte 0.
+        pub count: Divisor,
+        /// At byte 12.
+        pub band: Divisor,
+        /// At byte 24.
+        pub short_height: Divisor,
+        /// At byte 36.
+        pub whole_bands: u32,
+    }
+    const _: () = assert!(::core::mem::size_of::<Tiling>() == 40);
+    const _: () = assert!(::core::mem::offset_of!(Tiling, count) == 0);
+    const _: () = assert!(::core::mem::offset_of!(Tiling, band) == 12);
+    const _: () = assert!(::core::mem::offset_of!(Tiling, short_height) == 24);
+    const _: () = assert!(::core::mem::offset_of!(Tiling, whole_bands) == 36);
+    impl ::core::cmp::PartialEq for Tiling {
+        fn eq(&self, other: &Self) -> bool { self.count == other.count && self.band == other.band && self.short_height == other.short_height && self.whole_bands == other.whole_bands }
+    }
+    impl ::core::default::Default for Tiling {
+        fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
+    }
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Zeroable for Tiling {}
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Pod for Tiling {}
+
+    /// The kernels' `struct Problem`. End a literal with `..Default::default()` to fill padding.
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Problem {
+        /// At byte 0.
+        pub a: Strides,
+        /// At byte 24.
+        pub b: Strides,
+        /// At byte 48.
+        pub c: Strides,
+        /// At byte 72.
+        pub alpha: f64,
+        /// At byte 80.
+        pub beta: f64,
+        /// At byte 88.
+        pub m: u32,
+        /// At byte 92.
+        pub n: u32,
+        /// At byte 96.
+        pub k: u32,
+        /// At byte 100.
+        pub splits: u32,
+        /// At byte 104.
+        pub batches: Divisor,
+        /// At byte 116.
+        pub a_repeats: Divisor,
+        /// At byte 128.
+        pub b_repeats: Divisor,
+        /// At byte 140.
+        pub tiling: Tiling,
+        /// At byte 180.
+        pub steps: u32,
+        /// At byte 184.
+        pub longer_parts: u32,
+        /// At byte 188.
+        pub is_wide: u32,
+    }
+    const _: () = assert!(::core::mem::size_of::<Problem>() == 192);
+    const _: () = assert!(::core::mem::offset_of!(Problem, a) == 0);
+    const _: () = assert!(::core::mem::offset_of!(Problem, b) == 24);
+    const _: () = assert!(::core::mem::offset_of!(Problem, c) == 48);
+    const _: () = assert!(::core::mem::offset_of!(Problem, alpha) == 72);
+    const _: () = assert!(::core::mem::offset_of!(Problem, beta) == 80);
+    const _: () = assert!(::core::mem::offset_of!(Problem, m) == 88);
+    const _: () = assert!(::core::mem::offset_of!(Problem, n) == 92);
+    const _: () = assert!(::core::mem::offset_of!(Problem, k) == 96);
+    const _: () = assert!(::core::mem::offset_of!(Problem, splits) == 100);
+    const _: () = assert!(::core::mem::offset_of!(Problem, batches) == 104);
+    const _: () = assert!(::core::mem::offset_of!(Problem, a_repeats) == 116);
+    const _: () = assert!(::core::mem::offset_of!(Problem, b_repeats) == 128);
+    const _: () = assert!(::core::mem::offset_of!(Problem, tiling) == 140);
+    const _: () = assert!(::core::mem::offset_of!(Problem, steps) == 180);
+    const _: () = assert!(::core::mem::offset_of!(Problem, longer_parts) == 184);
+    const _: () = assert!(::core::mem::offset_of!(Problem, is_wide) == 188);
+    impl ::core::cmp::PartialEq for Problem {
+        fn eq(&self, other: &Self) -> bool { self.a == other.a && self.b == other.b && self.c == other.c && self.alpha == other.alpha && self.beta == other.beta && self.m == other.m && self.n == other.n && self.k == other.k && self.splits == other.splits && self.batches == other.batches && self.a_repeats == other.a_repeats && self.b_repeats == other.b_repeats && self.tiling == other.tiling && self.steps == other.steps && self.longer_parts == other.longer_parts && self.is_wide == other.is_wide }
+    }
+    impl ::core::default::Default for Problem {
+        fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
+    }
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Zeroable for Problem {}
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Pod for Problem {}
+
+    /// The kernels' `struct Feed`. End a literal with `..Default::default()` to fill padding.
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Feed {
+        /// At byte 0.
+        pub is_along_k: u32,
+        /// At byte 4.
+        pub lines: u32,
+        /// At byte 8.
+        pub copied_lines: u32,
+        /// At byte 12.
+        pub last_start: u32,
+    }
+    const _: () = assert!(::core::mem::size_of::<Feed>() == 16);
+    const _: () = assert!(::core::mem::offset_of!(Feed, is_along_k) == 0);
+    const _: () = assert!(::core::mem::offset_of!(Feed, lines) == 4);
+    const _: () = assert!(::core::mem::offset_of!(Feed, copied_lines) == 8);
+    const _: () = assert!(::core::mem::offset_of!(Feed, last_start) == 12);
+    impl ::core::cmp::PartialEq for Feed {
+        fn eq(&self, other: &Self) -> bool { self.is_along_k == other.is_along_k && self.lines == other.lines && self.copied_lines == other.copied_lines && self.last_start == other.last_start }
+    }
+    impl ::core::default::Default for Feed {
+        fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
+    }
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Zeroable for Feed {}
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Pod for Feed {}
+
+    /// The kernels' `struct Schedule`. End a literal with `..Default::default()` to fill padding.
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Schedule {
+        /// At byte 0.
+        pub a: Feed,
+        /// At byte 16.
+        pub b: Feed,
+        /// At byte 32.
+        pub rows: u32,
+        /// At byte 36.
+        pub sharers: u32,
+        /// At byte 40.
+        pub parts: u32,
+        /// At byte 44.
+        pub is_transposed: u32,
+        /// At byte 48.
+        pub consumer_warps: u32,
+        /// At byte 52.
+        pub stages: u32,
+        /// At byte 56.
+        pub patches_at: u32,
+        /// At byte 60.
+        pub barriers_at: u32,
+    }
+    const _: () = assert!(::core::mem::size_of::<Schedule>() == 64);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, a) == 0);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, b) == 16);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, rows) == 32);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, sharers) == 36);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, parts) == 40);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, is_transposed) == 44);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, consumer_warps) == 48);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, stages) == 52);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, patches_at) == 56);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, barriers_at) == 60);
+    impl ::core::cmp::PartialEq for Schedule {
+        fn eq(&self, other: &Self) -> bool { self.a == other.a && self.b == other.b && self.rows == other.rows && self.sharers == other.sharers && self.parts == other.parts && self.is_transposed == other.is_transposed && self.consumer_warps == other.consumer_warps && self.stages == other.stages && self.patches_at == other.patches_at && self.barriers_at == other.barriers_at }
+    }
+    impl ::core::default::Default for Schedule {
+        fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
+    }
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Zeroable for Schedule {}
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Pod for Schedule {}
+}

@@ -32,6 +32,30 @@ fn shapes_that_do_not_fit_are_refused_and_c_is_kept() {
 }
 
 #[test]
+fn batches_that_do_not_fit_are_refused_and_c_is_kept() {
+    let bench = Bench::<f32>::new();
+    let (operand, mut c) = (bench.upload(&[1.0; 12]), bench.upload(&[5.0; 12]));
+    let one = Matrix::row_major(&operand, 2, 2);
+    for (a, [count, stride, batch_stride], message) in [
+        (one.batched(2, 4), [3, 2, 4], "A is a batch of 2, which does not divide C's batch of 3"),
+        (one.batched(2, 4), [1, 2, 4], "A is a batch of 2, which does not divide C's batch of 1"),
+        (one.batched(0, 4), [3, 2, 4], "A is a batch of 0, which"),
+        (one.batched(3, 5), [3, 2, 4], "in a batch of 3 that start 5 apart: that takes 14 elements"),
+        (one.batched(3, usize::MAX), [3, 2, 4], "and its memory holds 12"),
+        (one.batched(usize::MAX, 0), [3, 2, 4], "a dimension is at most"),
+        (one, [3, 2, 3], "a result's matrices must lie one after another, or side by side"),
+        (one, [3, 2, 0], "one after another, or side by side"),
+        (one, [3, 5, 2], "one after another, or side by side"),
+    ] {
+        let result = Matrix::row_major(&mut c, 2, 2).with_stride(stride).batched(count, batch_stride);
+        let error = bench.gemm.run(&bench.stream, 1.0, a, one, 0.0, result).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidInput, "{error}");
+        assert!(error.to_string().contains(message), "{error}");
+    }
+    assert_eq!(bench.download(&c), [5.0; 12]);
+}
+
+#[test]
 fn a_single_line_may_have_any_stride() {
     let bench = Bench::<f16>::new();
     let (operand, mut c) = (bench.upload(&[1.0; 40]), bench.upload(&[0.0]));
@@ -60,4 +84,15 @@ fn a_target_that_is_absent_or_unsuitable_is_refused() {
         assert_eq!(error.kind(), ErrorKind::NoCode, "{error}");
         assert!(error.to_string().contains(target), "{error}");
     }
+}
+
+/// Two handles of one module global are the one way in which safe code can pass the same memory twice.
+#[test]
+fn a_result_that_overlaps_an_operand_is_refused() {
+    let bench = Bench::<f32>::new();
+    let module = bench.gpu.load(&hip::Code::from_static(test_kernels::COMMON)).unwrap();
+    let (a, mut c) = (module.global::<f32>("counters").unwrap(), module.global::<f32>("counters").unwrap());
+    let (a, c) = (Matrix::row_major(&a, 1, 1), Matrix::row_major(&mut c, 1, 1));
+    let error = bench.gemm.run(&bench.stream, 1.0, a, a, 0.0, c).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidInput, "{error}");
 }

@@ -33,11 +33,11 @@ impl<T: Number> Bench<T> {
         Self { gemm: Gemm::new(&gpu).unwrap(), stream: gpu.stream().unwrap(), gpu }
     }
 
-    pub fn upload(&self, values: &[f32]) -> hip::Buffer<T> {
+    pub fn upload(&self, values: &[f64]) -> hip::Buffer<T> {
         self.stream.upload(&Vec::from_iter(values.iter().copied().map(T::narrow))).unwrap()
     }
 
-    pub fn download(&self, buffer: &hip::Buffer<T>) -> Vec<f32> {
+    pub fn download(&self, buffer: &hip::Buffer<T>) -> Vec<f64> {
         self.stream.download(buffer).unwrap().into_iter().map(T::widen).collect()
     }
 }
@@ -51,7 +51,7 @@ impl<T> Drop for Bench<T> {
     }
 }
 
-/// Makes three tests of each function that is generic over the element's type.
+/// Makes four tests of each function that is generic over the element's type.
 macro_rules! in_each_type {
     ($($(#[$attribute:meta])* $test:ident),* $(,)?) => {$(
         mod $test {
@@ -59,6 +59,12 @@ macro_rules! in_each_type {
             $(#[$attribute])*
             fn f32() {
                 super::$test::<f32>();
+            }
+
+            #[test]
+            $(#[$attribute])*
+            fn f64() {
+                super::$test::<f64>();
             }
 
             #[test]

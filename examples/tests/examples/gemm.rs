@@ -5,7 +5,7 @@ use std::process::Command;
 
 use hip::f16;
 
-use crate::check::{Number, Operand, check};
+use crate::check::{Operand, check};
 
 struct Run {
     status: i32,
@@ -60,9 +60,9 @@ fn each_type_is_right_on_each_chip() {
     let numbers = "803 900 906 908 90a 90c 942 950 1010 1011 1012 1030 1031 1032 1034 1035 1036 1100 1101 1102 1103 \
                    1150 1151 1200 1201";
     for number in numbers.split(' ') {
-        for name in ["f32", "f16", "bf16"] {
-            let run = simulate(&format!("gfx{number}"), &format!("--size 131 --type {name}"));
-            assert!(run.passed()[3].contains(&format!(" in {name} at size 131")));
+        for name in ["f32", "f64", "f16", "bf16"] {
+            let run = simulate(&format!("gfx{number}"), &format!("--size 67 --type {name}"));
+            assert!(run.passed()[3].contains(&format!(" in {name} at size 67")));
         }
     }
 }
@@ -82,7 +82,7 @@ fn what_cannot_run_exits_with_2_and_the_cause() {
         ("--size many", "--size"),
         ("--size 1073741825", "1073741824"),
         ("--size 1000000", "4000000000000 bytes"),
-        ("--type f64", "f32, f16, bf16"),
+        ("--type f8", "f32, f64, f16, bf16"),
         ("--device 1", "there is no device 1"),
     ] {
         let run = simulate("gfx1100", arguments);
@@ -105,7 +105,7 @@ fn its_check_fails_on_wrong_results() {
     let (mut swapped, mut unwritten) = (right.clone(), right);
     swapped.swap(100, 101);
     unwritten[7] = f32::NAN;
-    let with_fewer_bits = product(|exact| f16::narrow(exact).widen());
+    let with_fewer_bits = product(|exact| f16::from_f32(exact).to_f32());
     for wrong in [swapped, unwritten, with_fewer_bits, vec![0.0; N * N]] {
         assert!(check(&a, &b, &wrong).to_string().starts_with("FAILED, largest error "));
     }

@@ -16,19 +16,27 @@ pub struct Fallback {
     f16: OnceLock<Gemm<f16>>,
     bf16: OnceLock<Gemm<bf16>>,
     f32: OnceLock<Gemm<f32>>,
+    f64: OnceLock<Gemm<f64>>,
 }
 
 impl Fallback {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), f16: OnceLock::new(), bf16: OnceLock::new(), f32: OnceLock::new() }
+        Self {
+            device: device.clone(),
+            f16: OnceLock::new(),
+            bf16: OnceLock::new(),
+            f32: OnceLock::new(),
+            f64: OnceLock::new(),
+        }
     }
 
     /// The types must be real.
     pub fn multiply<T: Element, C: Element>(&self, queue: &Queue, product: Product<'_, T, C>) -> Result<()> {
-        match (kind::<T>(), kind::<C>()) {
-            (Kind::F16, Kind::F16) => run(self.loaded(&self.f16)?, queue, product),
-            (Kind::Bf16, Kind::Bf16) => run(self.loaded(&self.bf16)?, queue, product),
-            (Kind::F32, _) => run(self.loaded(&self.f32)?, queue, product),
+        match kind::<T>() {
+            Kind::F16 => run(self.loaded(&self.f16)?, queue, product),
+            Kind::Bf16 => run(self.loaded(&self.bf16)?, queue, product),
+            Kind::F32 => run(self.loaded(&self.f32)?, queue, product),
+            Kind::F64 => run(self.loaded(&self.f64)?, queue, product),
             _ => Err(hip::Error::new(hip::ErrorKind::Unsupported, "hip-kernels has no GEMM of these types")),
         }
     }
@@ -47,7 +55,11 @@ fn run<K: hip_kernels::Element, T: Element, C: Element>(
     queue: &Queue,
     Product { alpha, a, b, beta, c }: Product<'_, T, C>,
 ) -> Result<()> {
-    gemm.run(queue, real(alpha), operand(a)?, operand(b)?, real(beta), result(c)?)
+    let (alpha, a, b, beta) = (real(alpha), operand(a)?, operand(b)?, real(beta));
+    match size_of::<C>() > size_of::<T>() {
+        true => gemm.run_wide(queue, alpha, a, b, beta, result::<K::Sum, C>(c)?),
+        false => gemm.run(queue, alpha, a, b, beta, result::<K, C>(c)?),
+    }
 }
 
 fn operand<K: hip::Pod, T: Element>(input: Input<'_, T>) -> Result<Matrix<View<'_, K>>> {
@@ -59,6 +71,7 @@ fn result<K: hip::Pod, C: Element>(matrix: Matrix<ViewMut<'_, C>>) -> Result<Mat
     matrix.into_memory().cast().map(|memory| layout.map(|()| memory))
 }
 
-fn real<S: Element>(scalar: S) -> f32 {
-    pod_read_unaligned(hip::bytemuck::bytes_of(&scalar))
+fn real<S: Element>(scalar: S) -> f64 {
+    let bytes = hip::bytemuck::bytes_of(&scalar);
+    if size_of::<S>() == 8 { pod_read_unaligned(bytes) } else { pod_read_unaligned::<f32>(bytes).into() }
 }

@@ -95,6 +95,8 @@ fn hip_kernels_multiplies_on_the_simulator() {
     let blas = Blas::new(&gpu).unwrap();
     assert_eq!(blas.engine().to_string(), "hip-kernels: rocBLAS does not run on the simulator");
     check_gemm::<f32, f32>(&blas, &gpu);
+    check_gemm::<f64, f64>(&blas, &gpu);
+    check_gemm::<bf16, f32>(&blas, &gpu);
     check_batches::<f16>(&blas, &gpu);
     check_gemv::<bf16>(&blas, &gpu);
 }

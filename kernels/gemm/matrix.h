@@ -1,6 +1,13 @@
-// Matrices in device memory: reading and writing them up to their edges, and the order of the result's tiles.
+// Matrices in device memory: reading and writing them up to their edges.
 #pragma once
-#include "element.h"
+#include "../element.h"
+
+using f64 = double;
+
+// The type in which products of T are summed.
+template <class T> struct SumOf { using Type = f32; };
+template <> struct SumOf<f64> { using Type = f64; };
+template <class T> using Sum = typename SumOf<T>::Type;
 
 // Which way an operand's neighbours in memory run: along k, or across it (along m for A, along n for B).
 enum Order { ALONG_K, ACROSS_K };
@@ -44,17 +51,17 @@ template <class T> struct Matrix {
 };
 
 // W finished sums that are neighbours in a row of the result.
-template <int W> struct Sums {
+template <class S, int W> struct Sums {
     Place place;
-    Vector<float, W> run;
+    Vector<S, W> run;
 };
 
 template <class T> struct Result {
     Matrix<T> c;
-    float alpha, beta;
+    Sum<T> alpha, beta;
 
     // C = alpha * sums + beta * C.
-    template <int W, int N> INLINE void update(const Sums<W> (&sums)[N]) const {
+    template <int W, int N> INLINE void update(const Sums<Sum<T>, W> (&sums)[N]) const {
         bool whole = c.template rows_align<W>();
         UNROLL for (int i = 0; i < N; i++) whole &= c.holds(sums[i].place, W);
 
@@ -67,7 +74,7 @@ template <class T> struct Result {
         }
         UNROLL for (int i = 0; i < N * W; i++) {
             T& element = runs[i / W].at[i % W];
-            element = T(alpha * sums[i / W].run.at[i % W] + beta * float(element));
+            element = T(alpha * sums[i / W].run.at[i % W] + beta * Sum<T>(element));
         }
         if (whole) {
             UNROLL for (int i = 0; i < N; i++) c.template whole<W>(sums[i].place) = runs[i];
@@ -75,28 +82,11 @@ template <class T> struct Result {
             UNROLL for (int i = 0; i < N; i++) c.write(sums[i].place, runs[i]);
         }
     }
-};
 
-// The result, cut into tiles. They are numbered down bands of a few rows of tiles, so that the tiles which are worked
-// on at one time form a near square, whose operands fit the cache.
-template <int ROWS, int COLUMNS> struct Tiling {
-    static constexpr u32 BAND = 8;
-    u32 down, across;
-
-    INLINE Tiling(u32 m, u32 n) : down(divide_up(m, ROWS)), across(divide_up(n, COLUMNS)) {}
-
-    INLINE u32 count() const { return down * across; }
-
-    INLINE Place corner(u32 tile) const {
-        u32 top = tile / (BAND * across) * BAND, within = tile - top * across;
-        u32 height = min(down - top, BAND);
-        return {(top + within % height) * ROWS, within / height * COLUMNS};
+    // The same for one element, of a C whose columns lie `step` apart.
+    INLINE void update(Place place, u64 step, Sum<T> sum) const {
+        if (!c.holds(place, 1)) return;
+        T& element = c.data[place.row * c.stride + place.column * step];
+        element = T(alpha * sum + (beta != 0 ? beta * Sum<T>(element) : 0));
     }
 };
-
-// Defines a kernel for each way that A and B can lie. In its name, n is a row-major operand and t a column-major one.
-#define FOR_EACH_LAYOUT(DEFINE, ...)            \
-    DEFINE(nn, ALONG_K, ACROSS_K, __VA_ARGS__)  \
-    DEFINE(nt, ALONG_K, ALONG_K, __VA_ARGS__)   \
-    DEFINE(tn, ACROSS_K, ACROSS_K, __VA_ARGS__) \
-    DEFINE(tt, ACROSS_K, ALONG_K, __VA_ARGS__)

@@ -3,9 +3,9 @@
 #include "fragments.h"
 
 template <class T> struct Wmma {
-    using Tile = ::Tile<T, 8>;
+    using Element = T;
     using Block = Native<float, 8>;
-    static constexpr int WAVE = 32, DEEP = 16;
+    static constexpr int SIDE = 16, WAVE = 32, GROUP = 8, DEEP = 16;
 
 #if !__has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12)
     // RDNA 3: both halves of the wave hold all 16 values of k, and take turns at the rows of the result.
@@ -21,7 +21,7 @@ template <class T> struct Wmma {
 #define WMMA(type, a, b) __builtin_amdgcn_wmma_f32_16x16x16_##type##_w32_gfx12(b, a, sums)
 #endif
 
-    using Fragment = Vector<typename Tile::Cell, CELLS>;
+    using Fragment = Vector<Vector<u32, 4>, CELLS>;
 
     static INLINE void multiply(const Fragment& a, const Fragment& b, Block& sums) {
         using Halves = Native<_Float16, CELLS * 8>;

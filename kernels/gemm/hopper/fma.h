@@ -23,11 +23,14 @@ template <int COUNT, int GAP> struct Strip {
     INLINE float operator[](int i) const { return runs[i / 4].at[i % 4]; }
 };
 
-template <class T, Order A, Order B, int ROWS, int COLUMNS> struct Fma {
-    // Wide reads along k would put all of a step's values in one register bank, so helpers turn such panels first.
-    static constexpr bool PREPARES = A == ALONG_K || B == ALONG_K;
+template <int ROWS, int COLUMNS_> struct Fma {
+    using Element = f32;
+    using Patch = ::Patch<f32, 64>;
+    static constexpr bool HAS_HELPERS = true;
+    static constexpr int COLUMNS = COLUMNS_, THREADS = 384;
     static constexpr int WARPS_ACROSS = COLUMNS / Patch::COLUMNS;
-    static constexpr int WARP_ROWS = ROWS * WARPS_ACROSS / CONSUMER_WARPS;
+    static constexpr int WARP_ROWS = ROWS * WARPS_ACROSS / 8;
+    static_assert(WARP_ROWS == 16 || WARP_ROWS % 32 == 0, "a strip must start where a panel does, or lie within one");
     static constexpr int PATCHES = WARP_ROWS / Patch::ROWS;
     static constexpr int HEIGHT = WARP_ROWS / 4, WIDTH = 8;
     using StripA = Strip<HEIGHT, 16>;
@@ -36,9 +39,13 @@ template <class T, Order A, Order B, int ROWS, int COLUMNS> struct Fma {
     u32 warp;
     float sums[HEIGHT][WIDTH];
 
-    template <class Stage> static INLINE void prepare(Stage& stage, u32 helper) {
-        constexpr u32 FIRST = A == ALONG_K ? 0 : ROWS / 32, END = (ROWS + (B == ALONG_K ? COLUMNS : 0)) / 32;
-        ROLLED for (u32 i = FIRST + helper; i < END; i += HELPER_WARPS) turn(reinterpret_cast<Panel<T>*>(&stage)[i]);
+    // Wide reads along k would put all of a step's values in one register bank, so helpers turn such panels first.
+    static INLINE bool prepares(const Schedule& schedule) { return schedule.a.is_along_k || schedule.b.is_along_k; }
+
+    static INLINE void prepare(char* stage, const Schedule& schedule, u32 helper) {
+        u32 first = schedule.a.is_along_k ? 0 : schedule.a.lines / 32;
+        u32 end = (schedule.a.lines + (schedule.b.is_along_k ? COLUMNS : 0)) / 32;
+        ROLLED for (u32 i = first + helper; i < end; i += HELPER_WARPS) turn(reinterpret_cast<Panel<f32>*>(stage)[i]);
     }
 
     // Each four lanes form a square: shared memory serves 16-byte reads at twice the rate when such pairs agree.
@@ -58,12 +65,13 @@ template <class T, Order A, Order B, int ROWS, int COLUMNS> struct Fma {
         }
     }
 
-    template <class Ring> INLINE void accumulate(Ring& ring, typename Ring::Cursor& at, u32 steps) {
+    INLINE void accumulate(Ring& ring, u32 steps) {
         UNROLL for (int i = 0; i < HEIGHT * WIDTH; i++) sums[i / WIDTH][i % WIDTH] = 0;
         u32 row = corner_of(0).row + in_patch().row, column = corner_of(0).column + in_patch().column;
-        ROLLED for (u32 step = 0; step < steps; step++, at.advance()) {
-            auto& stage = ring.template acquire<PREPARES>(at);
-            const float *a = &stage.a[row / 32].at[0][row % 32], *b = &stage.b[column / 32].at[0][column % 32];
+        ROLLED for (u32 step = 0; step < steps; step++, ring.advance()) {
+            ring.acquire(prepares(ring.schedule));
+            const float* a = &reinterpret_cast<Panel<f32>*>(ring.a())[row / 32].at[0][row % 32];
+            const float* b = &reinterpret_cast<Panel<f32>*>(ring.b())[column / 32].at[0][column % 32];
             // Each strip is read a step ahead. The last read runs over the panel's end, and is not used.
             StripA next_a(a);
             StripB next_b(b);
@@ -75,7 +83,8 @@ template <class T, Order A, Order B, int ROWS, int COLUMNS> struct Fma {
                     multiply(now_a, now_b);
                 }
             }
-            ring.release(at);
+            __syncwarp();
+            ring.release().arrive_if(ring.lane_releases());
         }
     }
 
@@ -88,6 +97,4 @@ template <class T, Order A, Order B, int ROWS, int COLUMNS> struct Fma {
             }
         }
     }
-
-    INLINE bool write_quickly(const Result<T>&, Place, Patch&) const { return false; }
 };

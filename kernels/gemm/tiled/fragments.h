@@ -1,7 +1,8 @@
-// Multiplying on a matrix unit. Each wave has a part of the tile, which it covers with blocks of 16 by 16.
+// Multiplying on a matrix unit. Each wave has a part of the tile, which it covers with square blocks.
 //
 // An `Instruction` describes one such block:
-//   Tile, WAVE        how operands lie in shared memory, and the lanes in a wave
+//   SIDE, WAVE        its rows and columns, and the lanes in a wave
+//   Element, GROUP    what a cell of a tile holds
 //   CELLS, DEEP       how many cells a lane holds of each operand, and how much of k the whole wave covers
 //   source(lane, i)   where a lane's cell i starts
 //   target(lane, i)   where in the block a lane's sum i belongs; each RUN of them are neighbours in a row
@@ -10,17 +11,20 @@
 #pragma once
 #include "tile.h"
 
-template <class Instruction> struct MatrixUnit {
-    using Tile = typename Instruction::Tile;
-    using Fragment = Vector<typename Tile::Cell, Instruction::CELLS>;
+template <class Instruction, int ROWS, int COLUMNS> struct MatrixUnit {
+    using Element = typename Instruction::Element;
+    using TileA = Tile<Element, Instruction::GROUP, ROWS>;
+    using TileB = Tile<Element, Instruction::GROUP, COLUMNS>;
+    using Fragment = typename Instruction::Fragment;
     static constexpr int WAVE = Instruction::WAVE, DEEP = Instruction::DEEP, RUN = Instruction::RUN;
-    static constexpr int SUMS = 16 * 16 / WAVE;
-    static constexpr int WAVES_ACROSS = THREADS / WAVE / 2, DOWN = SIDE / 2 / 16, ACROSS = SIDE / WAVES_ACROSS / 16;
+    static constexpr int SIDE = Instruction::SIDE, SUMS = SIDE * SIDE / WAVE;
+    static constexpr int WAVES_ACROSS = THREADS / WAVE / 2;
+    static constexpr int DOWN = ROWS / 2 / SIDE, ACROSS = COLUMNS / WAVES_ACROSS / SIDE;
 
     typename Instruction::Block blocks[DOWN][ACROSS] = {};
 
     static INLINE constexpr Place corner_of_wave(u32 thread) {
-        return {thread / WAVE / WAVES_ACROSS * DOWN * 16, thread / WAVE % WAVES_ACROSS * ACROSS * 16};
+        return {thread / WAVE / WAVES_ACROSS * DOWN * SIDE, thread / WAVE % WAVES_ACROSS * ACROSS * SIDE};
     }
 
     template <bool OF_A> struct Lanes {
@@ -30,17 +34,17 @@ template <class Instruction> struct MatrixUnit {
         }
     };
 
-    template <bool OF_A> static INLINE Fragment read(Tile& tile, u32 block, u32 k) {
+    template <bool OF_A, class Tile> static INLINE Fragment read(Tile& tile, u32 block, u32 k) {
         Fragment fragment;
         UNROLL for (int i = 0; i < Instruction::CELLS; i++) {
             Spot shift = Instruction::source(0, i);
-            shift = {shift.across + block * 16, shift.k + k};
+            shift = {shift.across + block * SIDE, shift.k + k};
             fragment.at[i] = tile.template at<typename Tile::Cell, Lanes<OF_A>>(shift);
         }
         return fragment;
     }
 
-    INLINE void multiply(Tile& a, Tile& b, u32 k) {
+    template <bool> INLINE void multiply(TileA& a, TileB& b, u32 k) {
         Fragment columns[ACROSS];
         UNROLL for (int j = 0; j < ACROSS; j++) columns[j] = read<false>(b, j, k);
         UNROLL for (int i = 0; i < DOWN; i++) {
@@ -49,10 +53,21 @@ template <class Instruction> struct MatrixUnit {
         }
     }
 
-    INLINE float sum(u32 x) const { return blocks[x / SUMS / ACROSS][x / SUMS % ACROSS][x % SUMS]; }
+    INLINE Sum<Element> sum(u32 x) {
+        auto& block = blocks[x / SUMS / ACROSS][x / SUMS % ACROSS];
+        if (x % SUMS == 0) pin(block);
+        return block[x % SUMS];
+    }
+
+    // The largest tile's sums fill CDNA's accumulation registers. Unless told, the compiler moves them, and spills.
+    static INLINE void pin(typename Instruction::Block& block) {
+#ifdef __HIP__
+        if constexpr (SIDE == 32) asm volatile("" : "+a"(block));
+#endif
+    }
 
     static INLINE Place place_of(u32 thread, u32 x) {
-        Place block = {x / SUMS / ACROSS * 16, x / SUMS % ACROSS * 16};
+        Place block = {x / SUMS / ACROSS * SIDE, x / SUMS % ACROSS * SIDE};
         return corner_of_wave(thread) + block + Instruction::target(thread % WAVE, x % SUMS);
     }
 };

@@ -1,0 +1,56 @@
+// GEMM for NVIDIA's Hopper. src/gemm/hopper/tiles.rs lists the same tiles.
+#pragma once
+#include "../passes.h"
+#include "dmma.h"
+#include "fma.h"
+#include "persistent.h"
+#include "wgmma.h"
+
+// hip-build compiles once more with -G, only to read the parameters' types. With the bodies, that takes many minutes.
+#ifdef __CUDACC_DEBUG__
+#define BODY(...) __trap()
+#else
+#define BODY(...) Persistent<__VA_ARGS__>{c, problem, schedule}.run(a, b)
+#endif
+
+// The grid is any number of whole clusters.
+#define HOPPER(name, ...)                                                                          \
+    extern "C" __global__ void __launch_bounds__(__VA_ARGS__::THREADS, 1)                          \
+        name(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b, void* c,    \
+             const __grid_constant__ Problem problem, const __grid_constant__ Schedule schedule) { \
+        BODY(__VA_ARGS__);                                                                         \
+    }
+
+#define HALVES(N) HOPPER(wgmma_f16_##N, Wgmma<f16, N>) HOPPER(wgmma_bf16_##N, Wgmma<bf16, N>)
+FOR_EACH_WIDTH(HALVES)
+
+HOPPER(fma_128x256, Fma<128, 256>)
+HOPPER(fma_128x128, Fma<128, 128>)
+HOPPER(fma_64x256, Fma<64, 256>)
+HOPPER(fma_128x64, Fma<128, 64>)
+HOPPER(fma_64x128, Fma<64, 128>)
+HOPPER(fma_32x256, Fma<32, 256>)
+
+HOPPER(dmma_128x128, Dmma<128, 128>)
+HOPPER(dmma_128x64, Dmma<128, 64>)
+HOPPER(dmma_64x128, Dmma<64, 128>)
+HOPPER(dmma_64x64, Dmma<64, 64>)
+HOPPER(dmma_32x128, Dmma<32, 128>)
+HOPPER(dmma_32x64, Dmma<32, 64>)
+
+// TMA needs lines that start at multiples of 16 bytes: this copies a batch of matrices to where they do. The copy's
+// lines are padded, so each run is whole, and its matrices follow each other.
+#define REPACK(BITS, T)                                                                                            \
+    extern "C" __global__ void repack_##BITS(const void* from, u64 stride, u64 batch_stride, void* to, u32 padded, \
+                                             u32 batches, u32 lines, u32 length) {                                 \
+        constexpr int W = 16 / sizeof(T);                                                                          \
+        for_each_run<W>(batches, lines, length, [&](u32 batch, Place place) {                                      \
+            Matrix<T> source = {(T*)from + batch * batch_stride, stride, lines, length};                           \
+            Matrix<T> copy = {(T*)to + u64(batch) * lines * padded, padded, lines, length};                        \
+            copy.whole<W>(place) = source.read<W>(place);                                                          \
+        });                                                                                                        \
+    }
+
+REPACK(16, u16)
+REPACK(32, u32)
+REPACK(64, u64)

@@ -1,0 +1,115 @@
+//! How a launch is laid out: its clusters, its warps and its shared memory.
+
+use crate::element::Type;
+use crate::gemm::kernels::{Feed, Schedule};
+use crate::gemm::product::Shape;
+
+/// As in the kernels' source.
+pub(super) const LINE: usize = 128;
+const MAX_STAGES: usize = 12;
+const BARRIER_BYTES: usize = 512;
+const SLOT_BYTES: usize = 2048;
+
+/// A multiprocessor's shared memory, of which the driver keeps 1 KiB for each block.
+const SHARED_BYTES: usize = 228 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::gemm) struct Settings {
+    pub(super) cluster: Cluster,
+    /// The blocks that a multiprocessor holds at once. With two, the next kernel gets ready while this one runs.
+    pub(super) resident: usize,
+    /// Whether it computes the transpose of C. Tiles come in many more widths than heights.
+    pub(super) is_transposed: bool,
+}
+
+/// How the blocks of a cluster work together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Cluster {
+    None,
+    /// Two tiles, one above the other, fetch their columns of B once.
+    SharesB,
+    /// This many blocks divide the k of one tile, and add up their sums through each other's shared memory.
+    Parts(usize),
+}
+
+pub(super) struct Layout {
+    pub schedule: Schedule,
+    /// The clusters that cover C, down and across.
+    pub covering: [usize; 2],
+    /// The blocks in a cluster and on a multiprocessor, and the threads and shared memory of each.
+    pub cluster: usize,
+    pub resident: usize,
+    pub threads: usize,
+    pub shared_bytes: usize,
+}
+
+impl Layout {
+    /// `None` if it does not fit a multiprocessor. `shape` has been transposed if the settings say so.
+    pub fn new(element: Type, shape: Shape, [rows, columns]: [usize; 2], settings: Settings) -> Option<Self> {
+        let Settings { cluster, resident, is_transposed } = settings;
+        let (sharers, parts) = match cluster {
+            Cluster::None => (1, 1),
+            Cluster::SharesB => (2, 1),
+            Cluster::Parts(parts) => (1, parts),
+        };
+        // A stage has no room for rows that A lacks. What is read in their place feeds sums that are thrown away.
+        let a = feed(element, shape.is_along_k[0], shape.m, rows, rows.min(shape.m));
+        let b = feed(element, shape.is_along_k[1], shape.n, columns, columns);
+        // Each half of a shared copy starts where the swizzle does.
+        let b = Feed { copied_lines: b.copied_lines.next_multiple_of(if sharers > 1 { 16 } else { 1 }), ..b };
+        let (consumers, others, patch_columns) = match element {
+            Type::F16 | Type::Bf16 => (rows / 16, 2, 32),
+            Type::F32 => (8, 4, 64),
+            Type::F64 => (8, 4, 32),
+        };
+        // Asking for all of the room keeps more blocks from sharing a multiprocessor than were planned.
+        let shared_bytes = SHARED_BYTES / resident - 1024;
+        let barriers_at = shared_bytes - BARRIER_BYTES;
+        let patches_at = barriers_at - consumers * 16 * (patch_columns * element.sum_size() + 16);
+        let stages = (patches_at / ((a.lines + b.lines) as usize * LINE)).min(MAX_STAGES);
+        // What a block receives from the other parts lies where its stages were.
+        let received_bytes = (consumers * columns.div_ceil(32)).div_ceil(parts) * (parts - 1) * SLOT_BYTES;
+        let schedule = Schedule {
+            a,
+            b,
+            rows: rows as u32,
+            sharers: sharers as u32,
+            parts: parts as u32,
+            is_transposed: is_transposed.into(),
+            consumer_warps: consumers as u32,
+            stages: stages as u32,
+            patches_at: patches_at as u32,
+            barriers_at: barriers_at as u32,
+        };
+        let covering = [shape.m.div_ceil(rows * sharers), shape.n.div_ceil(columns)];
+        let (cluster, threads) = (sharers * parts, (consumers + others) * 32);
+        let layout = Self { schedule, covering, cluster, resident, threads, shared_bytes };
+        (stages >= 3 && received_bytes <= patches_at).then_some(layout)
+    }
+
+    /// The clusters that one product needs.
+    pub fn tiles(&self) -> usize {
+        self.covering[0] * self.covering[1]
+    }
+
+    /// The clusters that fit the GPU, with one block on each multiprocessor.
+    pub fn clusters(&self, units: usize) -> usize {
+        // A cluster stays within a group of multiprocessors. Most groups have 16 or more, but one may have as few as 8.
+        let large = (units / 16).saturating_sub(1) * (16 / self.cluster) + 8 / self.cluster;
+        if self.cluster <= 2 { (units / self.cluster).max(1) } else { large }
+    }
+}
+
+/// For an operand with `size` rows of A or columns of B, of which a tile has `side` and a stage has room for `room`.
+fn feed(element: Type, is_along_k: bool, size: usize, side: usize, room: usize) -> Feed {
+    let panel = LINE / element.size();
+    // Lines come in eights, or in whole panels. For f32 they are always panels, since they have to be turned.
+    let lines = room.next_multiple_of(if is_along_k && element != Type::F32 { 8 } else { panel });
+    Feed {
+        is_along_k: is_along_k.into(),
+        lines: lines as u32,
+        copied_lines: if is_along_k { side.min(size) } else { panel } as u32,
+        // Runs of eight stay aligned, in the operand and in C.
+        last_start: size.next_multiple_of(8).saturating_sub(side) as u32,
+    }
+}
