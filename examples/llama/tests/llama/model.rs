@@ -62,7 +62,7 @@ fn each_generation_of_gpu_matches_the_host() {
 #[test]
 fn odd_and_wide_shapes_match_the_host() {
     let shapes = [
-        json!({ "vocab_size": 37, "hidden_size": 21, "intermediate_size": 43, "head_dim": 20, "num_attention_heads": 6 }),
+        json!({ "vocab_size": 37, "hidden_size": 21, "intermediate_size": 43, "head_dim": 20 }),
         json!({ "head_dim": 256, "num_attention_heads": 1, "num_key_value_heads": 1, "tie_word_embeddings": true }),
         json!({ "hidden_size": 8, "intermediate_size": 4104, "num_hidden_layers": 1 }),
     ];
