@@ -216,7 +216,7 @@ impl StagedCopy<'_> {
         // SAFETY: the slot is idle and this thread's own. The piece lies in both ends, and no other thread has it.
         unsafe {
             let (from, to) = if self.kind == hipMemcpyKind::hipMemcpyHostToDevice {
-                // The GPU reads lines from memory a third faster than from the CPU's caches.
+                // On some hosts, the GPU reads memory a third faster than lines that are dirty in the CPU's caches.
                 uncached::copy(piece.from.cast::<u8>(), slot.address.cast(), piece.bytes);
                 (slot.address.cast_const(), piece.to)
             } else {
