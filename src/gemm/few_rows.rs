@@ -68,6 +68,8 @@ fn offer(gpu: &Gpu, shape: Shape, rows: usize, settings: Settings) -> Offer {
         Family::Hopper => (108e3, 170e3),
         Family::Tiled(chip) => (64e3, 0.7 * chip.vector_rate),
     };
+    // Hopper's copy engine streams a large matrix of halves 5 to 25% faster than loads into registers do.
+    let tma_is_quicker = matches!(gpu.family, Family::Hopper) && size == 2 && gpu.operand_bytes(shape) > 16e6;
     Offer {
         tile: Tile { rows, columns, body: Body::FewRows(settings) },
         tasks: shape.m.div_ceil(rows) * shape.n.div_ceil(columns),
@@ -80,7 +82,7 @@ fn offer(gpu: &Gpu, shape: Shape, rows: usize, settings: Settings) -> Offer {
         step_latency: 0.5 * DEPTH as f64 / turn as f64,
         task_latency: 1.1,
         fixed: 0.4,
-        floor: gpu.reading(shape),
+        floor: gpu.reading(shape) * if tma_is_quicker { 1.2 } else { 1.0 },
     }
 }
 

@@ -99,7 +99,9 @@ pub(super) fn offers(gpu: &Gpu, chip: &Chip, shape: Shape) -> Vec<Offer> {
 }
 
 /// For each of a chip's tiles, its size and a kernel for each layout.
-pub(super) struct Tiled(Vec<((usize, usize), Vec<Kernel<Parameters>>)>);
+pub(super) struct Tiled(Vec<((usize, usize), Layouts)>);
+
+type Layouts = Vec<Kernel<Parameters>>;
 
 impl Tiled {
     pub fn new(module: &Module, element: Type, chip: &Chip) -> Result<Self> {
