@@ -23,8 +23,6 @@
 mod cast;
 mod element;
 mod gemm;
-#[cfg(doctest)]
-mod manual;
 mod matrix;
 mod modules;
 mod number;
