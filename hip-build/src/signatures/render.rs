@@ -113,7 +113,7 @@ fn loaded_kernels(name: &str, kernels: &[Declared], mut scope: Scope) -> Vec<Str
     let mut fields = Vec::new();
     let mut values = Vec::new();
     for Declared { symbol, identifier, tuple, documentation, is_everywhere } in kernels {
-        let ty = format!("::hip::Kernel<{}>", from_inside(tuple));
+        let ty = format!("::hip::Kernel<{}>", with_lifetimes(&from_inside(tuple)));
         let lookup = format!("{module}.kernel(super::{identifier})");
         fields.extend(documentation.iter().cloned());
         if *is_everywhere {
@@ -197,9 +197,22 @@ fn from_inside(rust: &str) -> String {
     words.map(|word| if word.starts_with("super::") { format!("super::{word}") } else { word.into() }).collect()
 }
 
+/// A constant may leave out the lifetime of `TensorMap`, the one parameter type that has one, but a field may not.
+fn with_lifetimes(tuple: &str) -> String {
+    [",", ")"].iter().fold(tuple.into(), |tuple, end| {
+        tuple.replace(&format!("hip::TensorMap{end}"), &format!("hip::TensorMap<'static>{end}"))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_tensor_map_gets_the_lifetime_that_a_field_needs() {
+        let field = with_lifetimes("(::hip::TensorMap, hip::TensorMap<'static>, hip::TensorMap)");
+        assert_eq!(field, "(::hip::TensorMap<'static>, hip::TensorMap<'static>, hip::TensorMap<'static>)");
+    }
 
     #[test]
     fn relative_paths_reach_the_same_type_from_an_inner_module() {

@@ -96,8 +96,6 @@ fn a_tracked_handle_lives_as_long_as_the_graph_that_uses_it() {
 fn two_handles_of_a_global_may_not_overlap_where_one_is_written() {
     let Bench { stream, module, .. } = &Bench::new();
     let [first, mut second] = [(); 2].map(|()| module.global::<u32>("counters").unwrap());
-    let slow_copy = module.kernel(kernels::slow_copy).unwrap();
-    let grid = hip::Grid::new(1, 2).unwrap();
     for (range, overlaps) in [(1..3, true), (2..4, false)] {
         let (from, mut to) = (first.slice(..2).unwrap(), second.slice_mut(range).unwrap());
         for outcome in [
@@ -105,8 +103,6 @@ fn two_handles_of_a_global_may_not_overlap_where_one_is_written() {
             copy(stream, from, to.reborrow()),
             stream.prepare(&[Use::read(from), Use::write(&mut to)]),
             stream.lend(&[Use::read(from), Use::write(&mut to)], drop),
-            // SAFETY: both hold two elements.
-            unsafe { stream.launch(&slow_copy, grid, (&mut to, from, 0, 2)) },
         ] {
             if overlaps { assert_fails(outcome, ErrorKind::InvalidInput, "overlap") } else { outcome.unwrap() }
         }

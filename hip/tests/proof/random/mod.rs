@@ -5,7 +5,7 @@ mod memory;
 mod program;
 mod work;
 
-use hip::sim::Snapshot;
+use hip::sim::{Gpu, Machine, Snapshot};
 use hip::sys::{hipError_t, hipEvent_t, hipStream_t};
 use hip::{Device, Platform, Runtime};
 
@@ -21,7 +21,6 @@ fn settings(seed: u64) -> impl Iterator<Item = Settings> {
         operations,
         has_cache,
         shares_streams,
-        has_pools: true,
     })
 }
 
@@ -61,8 +60,7 @@ fn on_two_gpus_that_use_each_others_memory() {
     for settings in settings(4) {
         let runtime =
             Some(chosen_platform()).filter(has_real_peers).unwrap_or_else(|| two_simulated_gpus(settings.seed));
-        // Peers cannot reach a pool's memory.
-        assert_sound(&runtime, &runtime.devices()[..2], Settings { has_pools: false, ..settings });
+        assert_sound(&runtime, &runtime.devices()[..2], settings);
     }
 }
 
@@ -71,12 +69,14 @@ fn without_fences_both_the_model_and_the_race_detector_object() {
     extern "C" fn do_not_wait(_: hipStream_t, _: hipEvent_t, _: u32) -> hipError_t {
         hipError_t::hipSuccess
     }
-    let (_process, simulated) = (share_the_process(), two_simulated_gpus(0));
+    let _process = share_the_process();
+    // A kernel that overtakes a write would be stopped for reading what was never written.
+    let simulated = Runtime::simulated(Machine::new([Gpu::default().checks([])])).unwrap();
     let mut table = simulated.table().clone();
     table.hipStreamWaitEvent = Some(do_not_wait);
     let runtime = reopen(&simulated, table).unwrap();
     // So set, nothing is freed under the work, and no fault cuts the run short.
-    let settings = Settings { seed: 0, operations: 2000, has_cache: true, shares_streams: true, has_pools: false };
+    let settings = Settings { seed: 0, operations: 2000, has_cache: true, shares_streams: true };
     let tally = program::run(&runtime.devices()[..1], settings).unwrap();
     assert!(tally.wrong > 0, "{tally:?}");
     assert!(!snapshots(&runtime)[0].races.is_empty());

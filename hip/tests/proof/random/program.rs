@@ -26,7 +26,6 @@ pub struct Settings {
     pub has_cache: bool,
     /// Whether any thread uses any stream, or each has its own.
     pub shares_streams: bool,
-    pub has_pools: bool,
 }
 
 /// How often a buffer's contents were compared with the model.
@@ -52,7 +51,7 @@ struct Gpu {
     device: Device,
     code: Code,
     kernels: RwLock<Kernels>,
-    pool: Option<Pool>,
+    pool: Pool,
     graphs: [RwLock<Option<Recording>>; GRAPHS],
 }
 
@@ -90,7 +89,7 @@ impl Program {
             devices.iter().try_for_each(|peer| device.enable_peer_access(peer))?;
             // Small enough that blocks are evicted too.
             device.set_cache_limit(if settings.has_cache { 2048 } else { 0 });
-            let (code, pool) = (code_for(device), settings.has_pools.then(|| device.pool()).transpose()?);
+            let (code, pool) = (code_for(device), device.pool()?);
             let kernels = RwLock::new(Kernels::load(device, &code)?);
             Ok(Gpu { device: device.clone(), code, kernels, pool, graphs: Default::default() })
         };
@@ -228,13 +227,13 @@ impl Turn<'_> {
     /// Drops a buffer whose work is still queued.
     fn replace_buffer(&mut self) -> Result<()> {
         let (device, value) = (&self.gpu.device, self.random.u32(..));
-        let mut memory = match (self.random.u8(..10), &self.gpu.pool) {
-            (0, _) => Memory::Pinned(device.pinned(LEN)?),
-            (1, _) => Memory::Pinned(register(device)?),
-            (2, _) if device.properties().has_managed_memory => Memory::Managed(device.managed(LEN)?),
-            (3 | 4, Some(pool)) => {
-                Memory::Device(pool.alloc(&self.program.streams[self.random.usize(..STREAMS)].read().unwrap(), LEN)?)
-            }
+        let mut memory = match self.random.u8(..10) {
+            0 => Memory::Pinned(device.pinned(LEN)?),
+            1 => Memory::Pinned(register(device)?),
+            2 if device.properties().has_managed_memory => Memory::Managed(device.managed(LEN)?),
+            3 | 4 => Memory::Device(
+                self.gpu.pool.alloc(&self.program.streams[self.random.usize(..STREAMS)].read().unwrap(), LEN)?,
+            ),
             _ => Memory::Device(self.stream.alloc(LEN)?),
         };
         self.stream.fill(memory.view_mut(), value)?;
