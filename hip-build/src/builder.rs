@@ -170,6 +170,9 @@ impl Build {
     ///
     /// While they match the sources and settings, no compiler runs. When they do not, the sources are compiled into
     /// `OUT_DIR` with a warning. The folder is written only by `HIP_BUILD_REFRESH=<package> cargo check`.
+    ///
+    /// They are stale too once this crate's bundled headers or flags change, but are still used, with a warning, where
+    /// they cannot be compiled.
     pub fn committed(&mut self, folder: impl Into<PathBuf>) -> &mut Self {
         self.committed = Some(folder.into());
         self

@@ -1,12 +1,14 @@
 //! The HIP headers that come with this crate.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use hip_headers::Setup;
+use hip_headers::{Compiler, Dialect, Setup};
 
 use crate::error::{Error, Result};
+use crate::hash::content_hash;
 
 /// Where `<hip/hip_runtime.h>` comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,4 +34,17 @@ pub(crate) fn unpack(setup: Setup, shared: &Path) -> Result<PathBuf> {
         }
     }
     Ok(folder)
+}
+
+/// Of these paths and hashes, the path of the first that no bundled header has now.
+pub(crate) fn first_changed(recorded: &BTreeSet<(String, String)>) -> Option<&str> {
+    let compilers = [Compiler::Clang, Compiler::ClangWithRocm, Compiler::Hiprtc, Compiler::Nvcc, Compiler::Nvrtc];
+    let setups = compilers
+        .into_iter()
+        .flat_map(|compiler| [Dialect::Hip, Dialect::Cuda].map(|dialect| Setup::new(compiler, dialect)));
+    let sets = Vec::from_iter(setups.map(Setup::headers));
+    let is_current = |(path, hash): &&(String, String)| {
+        sets.iter().filter_map(|headers| headers.get(path)).any(|text| content_hash(text.as_bytes()) == *hash)
+    };
+    recorded.iter().find(|header| !is_current(header)).map(|(path, _)| path.as_str())
 }

@@ -9,6 +9,7 @@ use hip_object::{CodeObject, Collection, Target, write_archive};
 
 use crate::error::{Error, Result};
 use crate::hash::{Hash, content_hash};
+use crate::headers;
 use crate::inputs::Inputs;
 use crate::places::Places;
 use crate::tracker::Tracker;
@@ -40,6 +41,14 @@ pub(crate) fn files(folder: &Path, name: &str) -> [PathBuf; 3] {
 impl Stored {
     pub fn new() -> Self {
         Self { recipe: RECIPE, ..Self::default() }
+    }
+
+    /// Why this hip-build would make other code of the same sources, if it would.
+    pub fn outdated(&self) -> Option<String> {
+        if self.recipe < RECIPE && !self.compilers.is_empty() {
+            return Some("they were made by an earlier hip-build, and lack its later fixes".into());
+        }
+        headers::first_changed(&self.inputs.bundled).map(|path| format!("the bundled header {path} has changed"))
     }
 
     pub fn pack(&mut self, objects: &BTreeMap<Target, CodeObject>) {

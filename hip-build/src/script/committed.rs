@@ -20,7 +20,14 @@ impl Script<'_> {
         }
         self.report.watched.extend(stored::files(folder, self.name));
         let why = match Stored::read_fresh(folder, self.name, &self.options_hash, self.places, self.tracker) {
-            Ok(committed) => return self.take_committed(committed, folder, plan),
+            Ok(committed) => match committed.outdated() {
+                None => return self.take_committed(committed, folder, plan),
+                Some(why) if must_be_fresh => why,
+                Some(why) => {
+                    let kernels = self.update(committed, &why);
+                    return self.take_committed(kernels, folder, plan);
+                }
+            },
             Err(why) => why,
         };
         let problem = self.explain_stale(&why);
@@ -72,6 +79,22 @@ impl Script<'_> {
         let mut kernels = self.compile(&session.with_cache(self.scratch()), None)?;
         self.report.warnings.append(&mut kernels.warnings);
         Stored { inputs: kernels.inputs.portable(), ..kernels }.write(folder, self.name)
+    }
+
+    /// Compiles what a refresh would, since the package's code may use any target's signatures. The package itself is
+    /// unchanged and used to build, so whatever prevents that leaves it with the kernels that it came with.
+    fn update(&mut self, committed: Stored, why: &str) -> Stored {
+        self.report.warnings.push(self.explain_stale(why));
+        let everything = Plan::for_refresh(self.build, self.host, self.places);
+        everything.and_then(|plan| self.compile_unless_done(&plan, None)).unwrap_or_else(|error| {
+            let cause = error.to_string();
+            let lines = cause.lines().enumerate().filter(|(number, line)| *number == 0 || line.contains("error"));
+            let summary = Vec::from_iter(lines.take(2).map(|(_, line)| line.trim_end_matches(" Looked in:"))).join(" ");
+            self.report
+                .warnings
+                .push(format!("They are used as they are, since they cannot be compiled here: {summary}"));
+            committed
+        })
     }
 
     fn explain_stale(&self, why: &str) -> String {

@@ -172,6 +172,33 @@ fn the_check_covers_the_users_packages_whatever_it_is_set_to() {
 }
 
 #[test]
+#[ignore = "needs clang"]
+fn kernels_from_other_bundled_headers_are_stale_and_still_load_without_a_compiler() {
+    use sha2::{Digest, Sha256};
+
+    let package = Package::new(FILL);
+    let script = |mut build: Build| build.targets("gfx8").committed("generated").clone();
+    script(package.build()).env("HIP_BUILD_REFRESH", "my-app").try_compile("k").unwrap();
+    script(package.build_without_compiler()).env("HIP_BUILD_CHECK", "1").try_compile("k").unwrap();
+
+    let lock = package.read("generated/k.lock");
+    let line = lock.lines().find(|line| line.starts_with("bundled ") && line.ends_with(" hip/hip_runtime.h")).unwrap();
+    let body = lock.rsplit_once("\nend ").unwrap().0.replace(line, "bundled 00 hip/hip_runtime.h");
+    let seal: String = Sha256::digest(&body).iter().map(|byte| format!("{byte:02x}")).collect();
+    package.write("generated/k.lock", format!("{body}\nend {seal}\n"));
+
+    let why = "the bundled header hip/hip_runtime.h has changed";
+    assert_fails(script(package.build()).env("HIP_BUILD_CHECK", "1"), &["stale", why]);
+    let report = script(package.build_without_compiler()).try_compile("k").unwrap();
+    assert_says(report.warnings.join("\n"), &[why, "used as they are", "/nowhere/clang"]);
+    assert_eq!(kernel_names(&unpack(&report)[0]), ["fill"]);
+
+    fs::remove_dir_all(package.path("out")).unwrap();
+    let report = script(package.build()).try_compile("k").unwrap();
+    assert_eq!((&report.compiled, report.warnings.len()), (&targets("gfx8"), 1));
+}
+
+#[test]
 fn a_header_outside_the_package_counts_where_its_folder_exists() {
     let (package, library, moved) = (Package::new(FILL), Package::new(""), Package::new(""));
     let header = library.path("kernels/k.hip").display().to_string().replace(' ', "\\ ");
