@@ -7,3 +7,39 @@ pub static CODE: ::hip::Code = ::hip::Code::from_static(::core::include_bytes!("
 /// `saxpy(a, x, y, n)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const saxpy: ::hip::Signature<'static, (f32, ::hip::In<f32>, ::hip::InOut<f32>, u32)> = ::hip::Signature::new("saxpy");
+
+#[allow(unused_imports, unreachable_pub, clippy::all, clippy::pedantic)]
+pub use self::generated_kernels::*;
+
+#[allow(unused, nonstandard_style, unreachable_pub, unsafe_code, clippy::all, clippy::pedantic)]
+mod generated_kernels {
+    use super::*;
+
+    /// Every kernel, loaded on one device and ready to launch.
+    #[derive(Clone)]
+    pub struct Kernels {
+        /// `saxpy(a, x, y, n)`
+        pub saxpy: ::hip::Kernel<(f32, ::hip::In<f32>, ::hip::InOut<f32>, u32)>,
+        module: ::hip::Module,
+    }
+    impl Kernels {
+        /// Loads `CODE` on a device.
+        pub fn load(device: &::hip::Device) -> ::hip::Result<Self> {
+            Self::from_module(device.load(&super::CODE)?)
+        }
+        /// Finds the kernels in a module that is already loaded.
+        pub fn from_module(module: ::hip::Module) -> ::hip::Result<Self> {
+            ::core::result::Result::Ok(Self {
+                saxpy: module.kernel(super::saxpy)?,
+                module,
+            })
+        }
+        /// The module that holds them, and their globals.
+        pub fn module(&self) -> &::hip::Module { &self.module }
+    }
+    impl ::core::fmt::Debug for Kernels {
+        fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+            f.debug_tuple("Kernels").field(&self.module).finish()
+        }
+    }
+}
