@@ -12,7 +12,7 @@ use hip_sys::{Library, Table, hipError_t, hipLimit_t};
 use crate::driver::{Context, call, lock, output};
 use crate::memory::{Cache, Staging, StagingArea};
 use crate::notify::Notifier;
-use crate::order::synchronize_device;
+use crate::order::{CaptureLock, synchronize_device};
 use crate::quirks::has_racy_copy_engine;
 use crate::{Code, Error, ErrorKind, Platform, Properties, Result, Runtime, diagnosis, exit, fork, notify};
 
@@ -124,6 +124,16 @@ impl Device {
             context.usable()
         };
         notify::with_callbacks(|stream| Arc::ptr_eq(stream.context(), context), synchronize)
+    }
+
+    /// Runs a library's call that waits for the whole device, at a moment when no graph is being recorded.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Busy`] as for [`Self::synchronize`], since such a call would invalidate the recording.
+    pub fn between_recordings<R>(&self, call: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.context().usable()?;
+        let _no_recording = CaptureLock::for_waiting(self.context())?;
+        call()
     }
 
     /// Makes every later call on the device fail as [`ErrorKind::Poisoned`], and every wait that has not returned yet.

@@ -120,13 +120,16 @@ struct Tile {
     count: usize,
     position: usize,
 }
+
+type Operands<'a, T> = (Matrix<View<'a, T>>, Matrix<View<'a, T>>, Matrix<ViewMut<'a, T>>);
+
 /// The matrices of `output = input * weights'`, where the input and the output have a row for each token.
 fn product<'a, T: Pod>(
     tokens: usize,
     input: &'a Buffer<T>,
     weights: &'a Buffer<T>,
     output: &'a mut Buffer<T>,
-) -> (Matrix<View<'a, T>>, Matrix<View<'a, T>>, Matrix<ViewMut<'a, T>>) {
+) -> Operands<'a, T> {
     let (inputs, outputs) = (input.len() / tokens, output.len() / tokens);
     (
         Matrix::row_major(input.view(), tokens, inputs),

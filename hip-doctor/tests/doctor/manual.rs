@@ -27,6 +27,7 @@ fn every_message_on_the_troubleshooting_page_is_in_the_product() {
         "hip-build/src",
         "hip-sys/src",
         "crates/hip-headers/include",
+        "crates/hip-headers/src",
         "crates/hip-object/src",
         "libraries/hip-rccl/src",
         "libraries/hip-vendor/src",

@@ -46,7 +46,8 @@ impl CaptureLock {
         Self(holder)
     }
 
-    fn for_waiting(context: &Context) -> Result<Self> {
+    /// Waits a moment for recordings to end, and then fails.
+    pub fn for_waiting(context: &Context) -> Result<Self> {
         let holder = Holder::new(context, false);
         let free = RELEASED.wait_timeout_while(lock(&HOLDERS), TIMEOUT, |holders| holder.is_blocked_by(holders));
         let (mut holders, wait) = free.unwrap_or_else(PoisonError::into_inner);

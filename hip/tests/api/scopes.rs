@@ -151,3 +151,14 @@ fn a_status_becomes_an_error_with_its_facts() {
     let error = Error::from_cause(ErrorKind::Other, std::fmt::Error).in_call("rocblas_sgemm").with_status(7);
     assert_eq!((error.call(), error.status(), error.cause()), (Some("rocblas_sgemm"), Some(7), Some(&std::fmt::Error)));
 }
+
+#[test]
+fn a_call_that_waits_for_the_device_is_kept_out_of_a_recording() {
+    let device = &simulated(machine(&["gfx1031"], 0)).device(0).unwrap();
+    let record = |_: &Queue| {
+        assert_fails(device.between_recordings(|| Ok(())), ErrorKind::Busy, "being recorded");
+        Ok(())
+    };
+    device.record(record).unwrap();
+    assert_eq!(device.between_recordings(|| Ok(7)).unwrap(), 7);
+}

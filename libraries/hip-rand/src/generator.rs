@@ -60,6 +60,8 @@ members!(Integer: u8 i8 u16 i16 u32 i32 u64 i64);
 pub struct Generator {
     handle: Tracked<Handle>,
     seed: u64,
+    /// The first fill sets up the library's state, for which cuRAND waits for the whole device.
+    has_filled: bool,
 }
 
 struct Handle {
@@ -87,7 +89,7 @@ impl Generator {
             call!(library, hiprandCreateGenerator(&mut raw, philox))?;
             let handle = Handle { library, raw: Raw(raw) };
             call!(library, hiprandSetPseudoRandomGeneratorSeed(raw, seed))?;
-            Ok(Self { handle: Tracked::new(device, handle), seed })
+            Ok(Self { handle: Tracked::new(device, handle), seed, has_filled: false })
         }
     }
 
@@ -161,13 +163,18 @@ impl Generator {
             // SAFETY: `generate` writes every element.
             let start = unsafe { scope.overwrite(part)? };
             let Handle { library, raw } = scope.using(&self.handle)?;
-            scope.run(|stream| {
+            let enqueue = |stream| {
                 // SAFETY: the generator is live, and borrowed exclusively.
                 unsafe { call!(library, hiprandSetStream(raw.0, stream))? };
                 generate(library, raw.0, start, len)
-            })
+            };
+            match self.has_filled {
+                true => scope.run(enqueue),
+                false => queue.device().between_recordings(|| scope.run(enqueue)),
+            }
         };
 
+        let is_empty = output.is_empty();
         let whole_units = output.len() - output.len() % unit;
         let is_aligned = output.as_ptr().addr().is_multiple_of(ALIGNMENT);
         let (body, tail) = output.split_at(whole_units)?;
@@ -182,6 +189,7 @@ impl Generator {
                 queue.copy(scratch.slice(..part.len())?, part)?;
             }
         }
+        self.has_filled |= !is_empty;
         Ok(())
     }
 }

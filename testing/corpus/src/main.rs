@@ -125,9 +125,9 @@ fn a_sample_gives_the_hosts_results() {
 fn the_committed_kernels_decode_as_llvm_mc_says() {
     let archives = [
         "kernels/generated/gemm.hipk",
-        "test-kernels/kernels/generated/common.hipk",
-        "test-kernels/kernels/generated/init.hipk",
+        "testing/test-kernels/kernels/generated/common.hipk",
+        "testing/test-kernels/kernels/generated/init.hipk",
     ];
-    let report = decode(&archives.map(|path| PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..").join(path)));
+    let report = decode(&archives.map(|path| PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)));
     assert!(report.failures.is_empty() && report.instructions > 10_000, "{report}");
 }

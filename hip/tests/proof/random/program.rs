@@ -231,9 +231,7 @@ impl Turn<'_> {
             0 => Memory::Pinned(device.pinned(LEN)?),
             1 => Memory::Pinned(register(device)?),
             2 if device.properties().has_managed_memory => Memory::Managed(device.managed(LEN)?),
-            3 | 4 => Memory::Device(
-                self.gpu.pool.alloc(&self.program.streams[self.random.usize(..STREAMS)].read().unwrap(), LEN)?,
-            ),
+            3 | 4 => Memory::Device(self.gpu.pool.alloc(&self.stream, LEN)?),
             _ => Memory::Device(self.stream.alloc(LEN)?),
         };
         self.stream.fill(memory.view_mut(), value)?;
