@@ -13,6 +13,8 @@ use hip::{ErrorKind, Platform, Runtime};
 /// Runs `check` in a new process, whose Windows has these files. Each is a path and the stand-in to put there.
 fn on_a_machine_with(files: &[(&str, &str)], check: impl FnOnce(&Path)) {
     if let Some(root) = env::var_os("HIP_TEST_ROOT") {
+        // SAFETY: Windows' environment is locked. A new process would get this variable from the registry.
+        unsafe { env::set_var("ProgramFiles", Path::new(&root).join("Program Files")) };
         return check(Path::new(&root));
     }
     let stand_ins = PathBuf::from(env::var_os("HIP_TEST_STAND_INS").expect("run this through .ci/on-wine"));
@@ -24,7 +26,7 @@ fn on_a_machine_with(files: &[(&str, &str)], check: impl FnOnce(&Path)) {
     }
     let mut command = Command::new(env::current_exe().unwrap());
     command.args([thread::current().name().unwrap(), "--exact", "--ignored"]).env("HIP_TEST_ROOT", root.path());
-    command.env("PATH", root.path().join("driver")).env("ProgramFiles", root.path().join("Program Files"));
+    command.env("PATH", root.path().join("driver"));
     let output = command.env("HIP_RTC_CACHE", "off").output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && text.contains("1 passed"), "{text}");

@@ -1,12 +1,14 @@
 //! The locks and atomics that ordering rests on. In the model tests they are loom's, which tries every interleaving.
 
+#[cfg(all(test, loom))]
+pub(crate) mod atomic;
 mod spin;
 
 #[cfg(not(all(test, loom)))]
 pub(crate) use std::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard, atomic};
 
 #[cfg(all(test, loom))]
-pub(crate) use loom::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard, atomic};
+pub(crate) use loom::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard};
 pub(crate) use spin::{SpinGuard, SpinLock};
 
 /// As [`crate::driver::lock`].
