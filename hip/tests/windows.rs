@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use hip::rtc::Program;
-use hip::sys::Library;
+use hip::sys::{Library, LoadError};
 use hip::{ErrorKind, Platform, Runtime};
 
 /// Runs `check` in a new process, whose Windows has these files. Each is a path and the stand-in to put there.
@@ -35,7 +35,7 @@ fn on_a_machine_with(files: &[(&str, &str)], check: impl FnOnce(&Path)) {
 /// The stand-in for hipRTC refuses every program, and is asked only once its comgr has been found.
 fn assert_reaches_hiprtc() {
     let error = Program::new("").compile("gfx1030".parse().unwrap()).unwrap_err();
-    assert!(error.to_string().contains("hiprtcCreateProgram"), "{error}");
+    assert!(error.to_string().starts_with("hipRTC ") && error.cause::<LoadError>().is_none(), "{error}");
 }
 
 #[test]
