@@ -5,13 +5,13 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::Device;
-use crate::order::{Held, Place, Resource, Stamps, when_idle};
+use crate::order::{Held, Owner, Place, Resource, Stamps, drop_between_recordings};
 
 /// A value, such as a plan or a handle with a workspace, that queued work depends on.
 ///
 /// Pass it to [`Scope::using`](super::Scope::using). Operations that use it then run one after another, on any
 /// streams, and a graph that records one keeps the value alive. It is dropped after the last such work has ended, with
-/// its device current, and is leaked if that cannot be known.
+/// its device current and no graph being recorded. It is leaked if the end of the work cannot be known.
 pub struct Tracked<T> {
     // Declared before `resource`, so that the resource holds the last reference.
     value: Arc<T>,
@@ -24,8 +24,19 @@ impl<T: Send + Sync + 'static> Tracked<T> {
     /// Takes over a value that belongs to `device`.
     pub fn new(device: &Device, value: T) -> Self {
         let value = Arc::new(value);
-        let owner = when_idle(value.clone(), |_| Ok(()));
+        let owner = LastReference(Some(value.clone()));
         Self { value, resource: Resource::new(device, Place::Private, Stamps::default(), owner) }
+    }
+}
+
+struct LastReference<T>(Option<Arc<T>>);
+
+impl<T: Send + Sync + 'static> Owner for LastReference<T> {
+    fn release(&mut self, device: &Device, stamps: Stamps) {
+        match stamps.settle() {
+            true => drop_between_recordings(device.context().clone(), Box::new(self.0.take())),
+            false => std::mem::forget(self.0.take()),
+        }
     }
 }
 

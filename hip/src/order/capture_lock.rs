@@ -3,6 +3,7 @@
 //! From HIP 6.2, `hipDeviceSynchronize` invalidates every capture in the process, on any device and in any mode. It
 //! does so by walking a list that other threads may be changing.
 
+use std::mem::{self, ManuallyDrop};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -14,6 +15,10 @@ const TIMEOUT: Duration = Duration::from_secs(1);
 
 static HOLDERS: Mutex<Vec<Holder>> = Mutex::new(Vec::new());
 static RELEASED: Condvar = Condvar::new();
+/// What [`drop_between_recordings`] had to put off. It is added to only while `HOLDERS` is locked.
+static DEFERRED: Mutex<Vec<Doomed>> = Mutex::new(Vec::new());
+
+type Doomed = (Arc<Context>, Box<dyn Send>);
 
 /// A thread that records, or else waits for a device.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +73,30 @@ impl Drop for CaptureLock {
             holders.swap_remove(at);
         }
         RELEASED.notify_all();
+        drop(holders);
+        if self.0.is_recording {
+            let deferred = mem::take(&mut *lock(&DEFERRED));
+            deferred.into_iter().for_each(|(context, value)| drop_between_recordings(context, value));
+        }
     }
+}
+
+/// Drops a value whose destructor may wait for the whole device, as `cublasDestroy` does: now, or else when the last
+/// recording ends. The device is current meanwhile, and if it is unusable the value is leaked.
+pub(crate) fn drop_between_recordings(context: Arc<Context>, value: Box<dyn Send>) {
+    let holder = Holder::new(&context, false);
+    let mut holders = lock(&HOLDERS);
+    if holder.is_blocked_by(&holders) {
+        return lock(&DEFERRED).push((context, value));
+    }
+    holders.push(holder);
+    drop(holders);
+    let _lock = CaptureLock(holder);
+    let value = ManuallyDrop::new(value);
+    context.clean_up(|_| {
+        drop(ManuallyDrop::into_inner(value));
+        Ok(())
+    });
 }
 
 /// Blocks until all work on the device has ended, even if it is poisoned.

@@ -16,7 +16,7 @@ mod unwritten;
 
 pub use access::Access;
 pub(crate) use access::{Mode, Span, check_overlap};
-pub(crate) use capture_lock::{CaptureLock, synchronize_device};
+pub(crate) use capture_lock::{CaptureLock, drop_between_recordings, synchronize_device};
 pub(crate) use held::Held;
 pub(crate) use resource::{Origin, Owner, Place, Resource, Unowned, when_idle};
 pub(crate) use stamps::{HostAccess, Stamps};

@@ -1,5 +1,6 @@
 //! Other libraries' calls, with HIP's own copy standing for the library.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
 use hip::interop::{Scope, Tracked};
@@ -161,4 +162,18 @@ fn a_call_that_waits_for_the_device_is_kept_out_of_a_recording() {
     };
     device.record(record).unwrap();
     assert_eq!(device.between_recordings(|| Ok(7)).unwrap(), 7);
+}
+
+#[test]
+fn a_tracked_handle_that_is_dropped_during_a_recording_lasts_until_that_ends() {
+    let runtime = simulated(machine(&["gfx1031"], 0));
+    let (device, plan) = (runtime.device(0).unwrap(), Arc::new(()));
+    let tracked = Tracked::new(&device, plan.clone());
+    let record = |_: &Queue| {
+        drop(tracked);
+        assert_eq!(Arc::strong_count(&plan), 2);
+        Ok(())
+    };
+    let _graph = device.record(record).unwrap();
+    assert_eq!(Arc::strong_count(&plan), 1);
 }
