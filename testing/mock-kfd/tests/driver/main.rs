@@ -64,7 +64,8 @@ fn a_running_kernel_can_call_the_host() {
 fn a_fault_is_reported_before_the_runtime_aborts() {
     let output = run("gfx1031", "stray");
     let report = text(&output.stderr);
-    for part in ["fault on device 0 (gfx1031)", "`add`", "thread (0, 0, 0)", "0x12340000", "Memory access fault by GPU"] {
+    for part in ["fault on device 0 (gfx1031)", "`add`", "thread (0, 0, 0)", "0x12340000", "Memory access fault by GPU"]
+    {
         assert!(report.contains(part), "no {part:?} in {report}");
     }
     assert_eq!(output.status.signal(), Some(libc::SIGABRT));
