@@ -4,10 +4,11 @@ use std::ffi::{c_int, c_void};
 use std::hint::black_box;
 use std::sync::{Arc, Mutex};
 
+use hip::interop::Tracked;
 use hip::object::{Loader, Target};
 use hip::sim::{Gpu, Machine};
 use hip::sys::{hipError_t, hipFunction_t, hipStream_t};
-use hip::{Device, Platform, Runtime};
+use hip::{Buffer, Device, Platform, Queue, Runtime};
 
 use crate::launch::Sum;
 use crate::measure::{Row, Work, timed};
@@ -28,7 +29,7 @@ pub fn choose_and_unpack() -> Result {
                 Ok(())
             })
         });
-        row.run(500)?;
+        row.run(100)?;
     }
     Ok(())
 }
@@ -70,6 +71,11 @@ pub fn own_work() -> Result {
     row.side("hip", || timed(|| Ok(sums[0].launch(&stream, COUNT)?)));
     row.run(500)?;
 
+    let (handle, mut buffers) = (Tracked::new(&gpu, ()), [stream.zeros(1)?, stream.zeros(1)?, stream.zeros(1)?]);
+    let mut row = Row::new("a library's call that does nothing", Work::Operations(COUNT));
+    row.side("hip", || timed(|| Ok((0..COUNT).try_for_each(|_| call_library(&stream, &handle, &mut buffers))?)));
+    row.run(500)?;
+
     let spares = Mutex::new(vec![Arc::new(0)]);
     let mut row = Row::new("allocate and drop, from the cache", Work::Operations(COUNT));
     row.side("hip", || timed(|| Ok(allocate_and_drop(&stream, COUNT)?)));
@@ -82,7 +88,14 @@ pub fn own_work() -> Result {
     row.run(500)
 }
 
-/// The least that an allocator built on `Mutex` and `Arc` would do. It shows what our own lock and count save.
+#[inline(never)]
+fn call_library(queue: &Queue, handle: &Tracked<()>, [a, b, c]: &mut [Buffer<f32>; 3]) -> hip::Result<()> {
+    let mut scope = queue.scope();
+    let arguments = (scope.using(handle)?, scope.read(&*a)?, scope.read(&*b)?, scope.write(c)?);
+    scope.run(|stream| Ok(black_box((arguments, stream)))).map(drop)
+}
+
+/// The least that an allocator built on `Mutex` and `Arc` would do. It shows what the spin lock and triomphe's `Arc` save.
 fn share_and_lock(gpu: &Device, spares: &Mutex<Vec<Arc<usize>>>) {
     let mut block = spares.lock().unwrap().pop().unwrap();
     *Arc::get_mut(&mut block).unwrap() += 1;

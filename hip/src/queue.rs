@@ -92,7 +92,7 @@ impl Queue {
     }
 
     /// The resources must be of this runtime.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn submit_anywhere<'a, R>(
         &self,
         accesses: impl Iterator<Item = Access<'a>> + Clone,

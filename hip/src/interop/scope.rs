@@ -1,6 +1,9 @@
 //! One call of another library, as one operation of a queue.
+//!
+//! As in a launch, the path is inlined by force over an array, which the compiler unrolls.
 
-use std::{fmt, ptr};
+use std::fmt;
+use std::sync::Arc;
 
 use hip_sys::hipStream_t;
 
@@ -16,25 +19,56 @@ use crate::{Pod, Queue, Result, View, ViewMut};
 #[must_use = "nothing is ordered until `run`"]
 pub struct Scope<'a> {
     queue: &'a Queue,
-    accesses: Vec<Access<'a>>,
+    accesses: Accesses<'a>,
+}
+
+/// A list that needs no allocation for three operands and a handle. Unlike a `SmallVec`, it has no destructor that
+/// would make the memory outlive the scope.
+#[derive(Default)]
+struct Accesses<'a> {
+    count: usize,
+    few: [Option<Access<'a>>; 4],
+    /// All of them, once there are more.
+    many: Vec<Option<Access<'a>>>,
+}
+
+impl<'a> Accesses<'a> {
+    #[inline(always)]
+    fn push(&mut self, access: Option<Access<'a>>) {
+        if self.count == self.few.len() {
+            self.many.extend(self.few);
+        }
+        match self.few.get_mut(self.count) {
+            Some(slot) => *slot = access,
+            None => self.many.push(access),
+        }
+        self.count += 1;
+    }
+
+    #[inline(always)]
+    fn iter(&self) -> impl Iterator<Item = Access<'a>> + Clone {
+        self.few.get(..self.count).unwrap_or(&self.many).iter().filter_map(|access| *access)
+    }
 }
 
 impl Queue {
     /// Starts a call to another library. See [`interop`](crate::interop) for an example.
     #[inline]
     pub fn scope(&self) -> Scope<'_> {
-        Scope { queue: self, accesses: Vec::with_capacity(4) }
+        Scope { queue: self, accesses: Accesses::default() }
     }
 }
 
 impl<'a> Scope<'a> {
     /// The address of memory that the call reads.
+    #[inline(always)]
     pub fn read<T: Pod>(&mut self, memory: impl Into<View<'a, T>>) -> Result<*const T> {
         let view = memory.into();
         self.add(view.access().map(Access::initialized)).map(|()| view.as_ptr())
     }
 
     /// The address of memory that the call writes, in whole or in part, and may read.
+    #[inline(always)]
     pub fn write<T: Pod>(&mut self, memory: impl Into<ViewMut<'a, T>>) -> Result<*mut T> {
         let mut view = memory.into();
         self.add(view.access().map(Access::initialized)).map(|()| view.as_mut_ptr())
@@ -44,21 +78,26 @@ impl<'a> Scope<'a> {
     ///
     /// # Safety
     /// If [`Self::run`] succeeds, the call writes every element of `memory` before it reads that element.
+    #[inline(always)]
     pub unsafe fn overwrite<T: Pod>(&mut self, memory: impl Into<ViewMut<'a, T>>) -> Result<*mut T> {
         let mut view = memory.into();
         self.add(view.access()).map(|()| view.as_mut_ptr())
     }
 
     /// A handle that the call's work depends on.
+    #[inline(always)]
     pub fn using<T>(&mut self, handle: &'a Tracked<T>) -> Result<&'a T> {
         self.add(Some(Access::whole(&handle.resource, Mode::Write))).map(|()| &**handle)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, access: Option<Access<'a>>) -> Result<()> {
-        let Some(access) = access else { return Ok(()) };
-        access.resource.reachable_from(self.queue.device())?;
-        check_overlap(self.accesses.iter().copied().chain([access]))?;
+        if let Some(access) = access {
+            access.resource.reachable_from(self.queue.device())?;
+            if access.may_alias() {
+                check_overlap(self.accesses.iter().chain([access]))?;
+            }
+        }
         self.accesses.push(access);
         Ok(())
     }
@@ -67,30 +106,28 @@ impl<'a> Scope<'a> {
     ///
     /// A recording has a stream of its own, which is destroyed afterwards, so set the library's stream in every call.
     /// The queue is locked meanwhile: `call` must not enqueue through this crate, wait, or drop a buffer.
-    #[inline]
+    #[inline(always)]
     pub fn run<R>(self, call: impl FnOnce(hipStream_t) -> Result<R>) -> Result<R> {
         self.queue.check_not_bypassing_recording()?;
-        self.queue.submit_anywhere(self.accesses.iter().copied(), |_, stream| call(stream))
+        self.queue.submit_anywhere(self.accesses.iter(), |_, stream| call(stream))
     }
 
     /// As [`Self::run`], for a call that enqueues on several queues at once, such as the end of an RCCL group.
     ///
     /// `call` gets the stream of each scope, in order. Scopes may share a queue. No device is made current.
     pub fn run_all<R>(scopes: Vec<Self>, call: impl FnOnce(&[hipStream_t]) -> Result<R>) -> Result<R> {
-        check_overlap(scopes.iter().flat_map(|scope| scope.accesses.iter().copied()))?;
+        check_overlap(scopes.iter().flat_map(|scope| scope.accesses.iter()))?;
         let streams: Vec<_> = scopes.iter().map(|scope| scope.queue.timeline.raw()).collect();
-        let mut merged: Vec<Self> = Vec::new();
-        for scope in scopes {
-            scope.queue.check_not_bypassing_recording()?;
-            match merged.iter_mut().find(|known| ptr::eq(known.queue, scope.queue)) {
-                Some(known) => known.accesses.extend(scope.accesses),
-                None => merged.push(scope),
+        let mut operations: Vec<(&Arc<Timeline>, Vec<Access<'a>>)> = Vec::new();
+        for Self { queue, accesses } in &scopes {
+            queue.check_not_bypassing_recording()?;
+            match operations.iter_mut().find(|(timeline, _)| Arc::ptr_eq(timeline, &queue.timeline)) {
+                Some((_, earlier)) => earlier.extend(accesses.iter()),
+                None if queue.is_recording() => queue.keep_for_graph(accesses.iter()),
+                None => operations.push((&queue.timeline, accesses.iter().collect())),
             }
         }
-        let (recorded, live): (Vec<_>, Vec<_>) = merged.iter().partition(|scope| scope.queue.is_recording());
-        recorded.iter().for_each(|scope| scope.queue.keep_for_graph(scope.accesses.iter().copied()));
-        let operations = live.iter().map(|scope| (&scope.queue.timeline, &scope.accesses[..]));
-        Timeline::submit_all(operations.collect(), || call(&streams))
+        Timeline::submit_all(operations, || call(&streams))
     }
 }
 

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex, Weak};
 
+use triomphe::UniqueArc;
+
 use crate::driver::{Context, Raw, call, lock, output};
-use crate::order::{Origin, Resource, Span};
+use crate::order::{Block, Origin, Resource, Span};
 use crate::sync::SpinLock;
 use crate::{Device, Error, ErrorKind, Result, fork};
 
@@ -33,21 +35,10 @@ pub struct CacheStats {
     pub misses: u64,
 }
 
-/// Memory from `hipMalloc`.
-#[derive(Clone, Copy)]
-pub(crate) struct Block {
-    pub address: Raw<c_void>,
-    bytes: usize,
-    /// `None` if it is not to be reused.
-    class: Option<usize>,
-    /// The stream that it was allocated for, which can likely reuse it with no fence.
-    stream: u64,
-}
-
 struct Spare {
     block: Block,
     /// It has the work that may still be using the block.
-    resource: Box<Resource>,
+    resource: UniqueArc<Resource>,
     age: u64,
 }
 
@@ -104,7 +95,7 @@ impl Cache {
 
     /// At least `bytes` of unwritten memory, and their address.
     #[inline]
-    pub(super) fn take(&self, bytes: usize, stream: u64) -> Result<(Box<Resource>, *mut c_void)> {
+    pub(super) fn take(&self, bytes: usize, stream: u64) -> Result<(UniqueArc<Resource>, *mut c_void)> {
         fork::check()?;
         let (block, mut resource) = match self.reuse(size_class(bytes).0, stream) {
             Some(spare) => spare,
@@ -115,11 +106,11 @@ impl Cache {
     }
 
     #[inline]
-    fn reuse(&self, class: usize, stream: u64) -> Option<(Block, Box<Resource>)> {
+    fn reuse(&self, class: usize, stream: u64) -> Option<(Block, UniqueArc<Resource>)> {
         loop {
             let Spare { block, mut resource, .. } = self.state.lock().reuse(class, stream)?;
-            if let Origin::Cache(lent) = &mut resource.origin
-                && !resource.stamps.get_mut().is_stuck()
+            if !resource.stamps.get_mut().is_stuck()
+                && let Origin::Cache(lent) = &mut resource.origin
             {
                 lent.stream = stream;
                 return Some((block, resource));
@@ -179,13 +170,13 @@ impl Cache {
     }
 
     #[inline]
-    pub(crate) fn put(&self, block: Block, resource: Box<Resource>) {
+    pub(crate) fn put(&self, block: Block, resource: UniqueArc<Resource>) {
         let mut state = self.state.lock();
         state.stats.in_use -= block.bytes;
         let limit = state.stats.limit;
         let Some(class) = block.class.filter(|_| block.bytes <= limit) else {
             drop(state);
-            return self.free(block, *resource);
+            return self.free(block, resource);
         };
         state.keep(class, block, resource);
         if state.stats.cached > limit {
@@ -204,11 +195,11 @@ impl Cache {
             let mut state = self.state.lock();
             std::iter::from_fn(|| if state.stats.cached > keep { state.evict() } else { None }).collect()
         };
-        evicted.into_iter().for_each(|spare| self.free(spare.block, *spare.resource));
+        evicted.into_iter().for_each(|spare| self.free(spare.block, spare.resource));
     }
 
     #[cold]
-    fn free(&self, block: Block, mut resource: Resource) {
+    fn free(&self, block: Block, mut resource: UniqueArc<Resource>) {
         // `hipFree` waits only for this device, and a peer may be at work too.
         if resource.stamps.get_mut().settle() {
             // SAFETY: the block is ours, and no work uses it.
@@ -240,7 +231,7 @@ impl State {
     }
 
     #[inline]
-    fn keep(&mut self, class: usize, block: Block, resource: Box<Resource>) {
+    fn keep(&mut self, class: usize, block: Block, resource: UniqueArc<Resource>) {
         if self.spares.len() <= class {
             self.spares.resize_with(class + 1, VecDeque::new);
         }

@@ -14,8 +14,8 @@ mod uncached;
 mod view;
 
 pub use buffer::{Buffer, residence};
+pub(crate) use cache::Cache;
 pub use cache::CacheStats;
-pub(crate) use cache::{Block, Cache};
 pub use copy::Rectangle;
 pub use host::{Pinned, ReadGuard, RegisterError, WriteGuard};
 pub use managed::{Advice, Location, Managed};

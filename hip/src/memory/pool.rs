@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::{fmt, mem};
 
+use triomphe::UniqueArc;
+
 use super::{Cache, size_for};
 use crate::order::{Origin, Owner, Place, Resource, Stamps};
 use crate::{Buffer, Device, ErrorKind, Pod, Result, Stream};
@@ -74,7 +76,7 @@ impl Pool {
 
 /// Takes a block back to its pool's cache, where a plain buffer's goes to the device's.
 struct Pooled {
-    spare: Option<Box<Resource>>,
+    spare: Option<UniqueArc<Resource>>,
     cache: Arc<Cache>,
 }
 

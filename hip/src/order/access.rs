@@ -72,7 +72,7 @@ impl<'a> Access<'a> {
 
     /// Two handles to one global are the only way in which safe code gets overlapping views past the borrow checker.
     #[inline]
-    fn may_alias(&self) -> bool {
+    pub(crate) fn may_alias(&self) -> bool {
         self.span != Span::ALL && self.resource.place == Place::Module
     }
 

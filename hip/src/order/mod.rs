@@ -11,6 +11,7 @@ mod held;
 mod model;
 mod resource;
 mod stamps;
+mod submit;
 mod timeline;
 mod unwritten;
 
@@ -18,6 +19,6 @@ pub use access::Access;
 pub(crate) use access::{Mode, Span, check_overlap};
 pub(crate) use capture_lock::{CaptureLock, drop_between_recordings, synchronize_device};
 pub(crate) use held::Held;
-pub(crate) use resource::{Origin, Owner, Place, Resource, Unowned, when_idle};
+pub(crate) use resource::{Block, Origin, Owner, Place, Resource, Unowned, when_idle};
 pub(crate) use stamps::{HostAccess, Stamps};
 pub(crate) use timeline::{RawEvent, Timeline};

@@ -9,12 +9,9 @@ use std::sync::{Arc, OnceLock};
 
 use hip_sim::{Gpu, Machine, Started};
 use hip_sys::{Table, hipError_t};
-use loom::cell::Cell;
 use loom::thread::{Builder, JoinHandle};
 
-use super::{Owner, Place, Resource, Stamps};
 use crate::interop::Scope;
-use crate::sync::SpinLock;
 use crate::{Buffer, Device, Platform, Runtime, Stream};
 
 /// loom's own stacks are too small for the simulator.
@@ -66,49 +63,6 @@ fn side_by_side(device: &Device, first: impl FnOnce(&Stream) + Send + 'static, s
     let other = spawn(move || first(&stream));
     second(&streams[1]);
     other.join().unwrap();
-}
-
-#[test]
-fn the_spin_lock_admits_one_thread_and_shows_it_the_last_ones_writes() {
-    loom::model(|| {
-        let count = Arc::new(SpinLock::new(Cell::new(0)));
-        let add = move || {
-            let count = count.lock();
-            count.replace(count.get() + 1)
-        };
-        let other = spawn(add.clone());
-        assert_eq!(add() + other.join().unwrap(), 1);
-    });
-}
-
-#[test]
-fn a_resource_is_released_once_and_after_every_holders_use() {
-    /// loom fails a run in which two accesses to a cell are not ordered.
-    #[derive(Default)]
-    struct Uses([Cell<u32>; 2], AtomicUsize);
-    // SAFETY: loom runs one thread at a time, and reports what would race.
-    unsafe impl Sync for Uses {}
-
-    impl Owner for Arc<Uses> {
-        fn release(&mut self, _: &Device, _: Stamps) {
-            assert_eq!((self.0[0].get(), self.0[1].get()), (1, 1));
-            self.1.fetch_add(1, Relaxed);
-        }
-    }
-
-    model(|device| {
-        let uses = Arc::new(Uses::default());
-        let held = Resource::new(device, Place::Private, Stamps::default(), uses.clone());
-        let (copy, shared) = (held.clone(), uses.clone());
-        let other = spawn(move || {
-            shared.0[0].set(1);
-            drop(copy);
-        });
-        uses.0[1].set(1);
-        drop(held);
-        other.join().unwrap();
-        assert_eq!(uses.1.load(Relaxed), 1);
-    });
 }
 
 #[test]

@@ -1,9 +1,12 @@
 //! Anything that queued work may still be using: memory, a module, a graph or a library's handle.
 
-use super::held::{Held, Holders};
+use std::ffi::c_void;
+
+use triomphe::UniqueArc;
+
+use super::Held;
 use super::stamps::{SharedStamps, Stamps};
-use crate::driver::Current;
-use crate::memory::Block;
+use crate::driver::{Current, Raw};
 use crate::{Device, ErrorKind, Result, fork};
 
 /// Where a resource is, which decides the streams that may use it.
@@ -33,7 +36,6 @@ pub(crate) trait Owner: Send + Sync {
 }
 
 pub(crate) struct Resource {
-    pub(super) holders: Holders,
     pub place: Place,
     pub stamps: SharedStamps,
     pub origin: Origin,
@@ -45,28 +47,40 @@ pub(crate) enum Origin {
     Other(Box<dyn Owner>),
 }
 
+/// Memory from `hipMalloc`.
+#[derive(Clone, Copy)]
+pub(crate) struct Block {
+    pub address: Raw<c_void>,
+    pub bytes: usize,
+    /// Its size class in the cache, or `None` if it is not to be reused.
+    pub class: Option<usize>,
+    /// The stream that it was allocated for, which can likely reuse it with no fence.
+    pub stream: u64,
+}
+
 impl Resource {
     #[expect(clippy::new_ret_no_self, reason = "outside the cache, a resource is always held")]
     pub fn new(device: &Device, place: Place, stamps: Stamps, owner: impl Owner + 'static) -> Held {
-        Held::new(device, Self::boxed(place, stamps, Origin::Other(Box::new(owner))))
+        Held::new(device, Self::unique(place, stamps, Origin::Other(Box::new(owner))))
     }
 
     /// A block that a cache has lent.
-    pub fn lent(block: Block) -> Box<Self> {
-        Self::boxed(Place::Device, Stamps::default(), Origin::Cache(block))
+    pub fn lent(block: Block) -> UniqueArc<Self> {
+        Self::unique(Place::Device, Stamps::default(), Origin::Cache(block))
     }
 
-    fn boxed(place: Place, stamps: Stamps, origin: Origin) -> Box<Self> {
-        Box::new(Self { holders: Holders::default(), place, stamps: SharedStamps::new(stamps), origin })
+    fn unique(place: Place, stamps: Stamps, origin: Origin) -> UniqueArc<Self> {
+        UniqueArc::new(Self { place, stamps: SharedStamps::new(stamps), origin })
     }
 
-    pub(super) fn release(mut self: Box<Self>, device: &Device) {
+    pub(super) fn release(mut resource: UniqueArc<Self>, device: &Device) {
         if fork::is_child() {
-            return std::mem::forget(self);
+            return std::mem::forget(resource);
         }
-        match &mut self.origin {
-            &mut Origin::Cache(block) => device.cache().put(block, self),
-            Origin::Other(owner) => owner.release(device, std::mem::take(self.stamps.get_mut())),
+        let Self { origin, stamps, .. } = &mut *resource;
+        match origin {
+            &mut Origin::Cache(block) => device.cache().put(block, resource),
+            Origin::Other(owner) => owner.release(device, std::mem::take(stamps.get_mut())),
         }
     }
 

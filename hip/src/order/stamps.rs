@@ -27,6 +27,14 @@ impl Stamp {
     fn obstacle(&self, mode: Mode) -> u64 {
         if mode == Mode::Write { self.last_use } else { self.last_write }
     }
+
+    #[inline]
+    fn advance(&mut self, mode: Mode, number: u64) {
+        self.last_use = number;
+        if mode == Mode::Write {
+            self.last_write = number;
+        }
+    }
 }
 
 /// A stamp leaves only when its work has ended, or a later write is known to follow it. So a failure loses nothing.
@@ -96,6 +104,12 @@ impl Stamps {
         self.streams.retain(|Stamp { timeline, last_use, .. }| {
             !(timeline.has_completed(*last_use) || (mode == Mode::Write && awaited.covers(timeline, *last_use)))
         });
+    }
+
+    /// Whether other streams have lately waited for this one on account of the resource.
+    #[inline]
+    fn is_awaited_on(&self, timeline: &Timeline) -> bool {
+        self.eager_events > 0 && self.handoffs & timeline.bit() != 0
     }
 
     #[inline]
@@ -190,8 +204,31 @@ pub(super) struct FirstWrite {
 }
 
 impl AllStamps {
-    /// Refuses an operation that conflicts with a guard. It comes before [`Self::claim`], which cannot be undone.
+    /// Stamps the accesses as operation `number` of `timeline`, as long as they need nothing but that, as most do.
+    ///
+    /// After `false`, [`Self::claim`] must do them all. If the operation is refused instead, the stamps do no harm.
     #[inline(always)]
+    pub fn try_claim<'a>(
+        &mut self,
+        timeline: &Arc<Timeline>,
+        number: u64,
+        accesses: impl Iterator<Item = Access<'a>>,
+    ) -> bool {
+        for Access { resource, mode, .. } in accesses {
+            let stamps = self.of(resource);
+            let is_plain = !stamps.is_guarded_against(mode)
+                && stamps.unwritten.is_empty()
+                && !stamps.is_awaited_on(timeline)
+                && !matches!(resource.place, Place::Host { .. });
+            match stamps.undisputed(timeline, mode) {
+                Some(own) if is_plain => own.advance(mode, number),
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// Refuses an operation that conflicts with a guard. It comes before [`Self::claim`], which cannot be undone.
     pub fn check_guards<'a>(&mut self, timeline: &Timeline, accesses: impl Iterator<Item = Access<'a>>) -> Result<()> {
         for Access { resource, mode, .. } in accesses {
             if self.of(resource).is_guarded_against(mode) {
@@ -203,7 +240,6 @@ impl AllStamps {
     }
 
     /// Stamps all `accesses` as operation `number` of `timeline`.
-    #[inline(always)]
     pub fn claim<'a>(
         &mut self,
         timeline: &Arc<Timeline>,
@@ -216,14 +252,13 @@ impl AllStamps {
             let stamps = self.of(access.resource);
             let mode = if stamps.unwritten.is_empty() { access.mode } else { claim.write_first(stamps, access) };
             match stamps.undisputed(timeline, mode) {
-                Some(own) if mode == Mode::Write => (own.last_write, own.last_use) = (number, number),
-                Some(own) => own.last_use = number,
+                Some(own) => own.advance(mode, number),
                 None => {
                     claim.meet_others(stamps, timeline, mode, awaited);
                     stamps.stamp(timeline, if mode == Mode::Write { number } else { 0 }, number);
                 }
             }
-            if stamps.eager_events > 0 && stamps.handoffs & timeline.bit() != 0 {
+            if stamps.is_awaited_on(timeline) {
                 stamps.eager_events -= 1;
                 claim.wants_event = true;
             }

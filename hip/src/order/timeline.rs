@@ -1,17 +1,15 @@
 //! A stream's numbered operations, and waiting for one of them from the host or from another stream.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::{Arc, PoisonError, Weak, atomic};
 
 use hip_sys::{hipEvent_t, hipEventDisableTiming, hipStream_t, ihipEvent_t, ihipStream_t};
 
-use super::stamps::{self, AllStamps, Claim};
-use super::{Access, synchronize_device, unwritten};
+use super::synchronize_device;
 use crate::driver::{Context, Current, Raw, call, is_ready, output};
 use crate::poison::unattended;
-use crate::sync::atomic::AtomicU64;
-use crate::sync::{Mutex, RwLock, RwLockReadGuard, lock, wait_until};
+use crate::sync::{AtomicU64, Mutex, RwLock, RwLockReadGuard, lock, wait_until};
 use crate::{Result, fork};
 
 /// How many of a stream's events are kept. An older operation is waited for through the oldest of them.
@@ -22,9 +20,9 @@ pub(crate) struct Timeline {
     raw: Raw<ihipStream_t>,
     id: u64,
     /// The stream's own lock, which spans numbering and enqueueing.
-    awaited: Mutex<Awaited>,
+    pub(super) awaited: Mutex<Awaited>,
     /// The last operation that the driver was given, or that failed.
-    enqueued: AtomicU64,
+    pub(super) enqueued: AtomicU64,
     /// The last operation that is known to have ended.
     completed: AtomicU64,
     marks: Mutex<VecDeque<Mark>>,
@@ -35,7 +33,7 @@ pub(crate) struct Timeline {
 
 /// An event that follows operation `reached`.
 #[derive(Clone)]
-struct Mark {
+pub(super) struct Mark {
     reached: u64,
     event: Arc<RawEvent>,
 }
@@ -54,16 +52,6 @@ impl Awaited {
             known.upgrade().is_some_and(|known| !Arc::ptr_eq(&known, other) && !known.has_completed(*far))
         });
         self.0.push((Arc::downgrade(other), reached));
-    }
-}
-
-/// Others may be waiting for an operation's number, so it is published on a failure or a logger's panic too.
-struct Publication<'a>(&'a Timeline, u64);
-
-impl Drop for Publication<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.enqueued.store(self.1, Release);
     }
 }
 
@@ -121,110 +109,8 @@ impl Timeline {
         Ok(())
     }
 
-    /// Runs `enqueue` as the stream's next operation, after all that conflicts with `accesses`.
-    /// It gets the operation's number, and must neither call back into this crate nor drop a resource.
-    #[inline(always)]
-    pub fn submit<'a, T>(
-        self: &Arc<Self>,
-        accesses: impl Iterator<Item = Access<'a>> + Clone,
-        enqueue: impl FnOnce(u64) -> Result<T>,
-    ) -> Result<T> {
-        fork::check()?;
-        let mut awaited = lock(&self.awaited);
-        let number = self.enqueued.load(Relaxed) + 1;
-        let claim = {
-            let mut all = AllStamps::lock();
-            all.check_guards(self, accesses.clone())?;
-            all.claim(self, number, &awaited, accesses.clone())
-        };
-        let publication = Publication(self, number);
-        let outcome = self.lead_in(&claim, &mut awaited, accesses.clone()).and_then(|()| enqueue(number));
-        drop(publication);
-        self.lead_out(&claim, outcome.is_ok(), accesses);
-        outcome
-    }
-
-    /// Runs `enqueue` as the next operation of several distinct streams at once. Their accesses must not overlap.
-    pub fn submit_all<T>(
-        mut operations: Vec<(&Arc<Self>, &[Access<'_>])>,
-        enqueue: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        fork::check()?;
-        // Every thread locks them in this order.
-        operations.sort_by_key(|(timeline, _)| timeline.id);
-        let mut awaited: Vec<_> = operations.iter().map(|(timeline, _)| lock(&timeline.awaited)).collect();
-        let mut all = AllStamps::lock();
-        for (timeline, accesses) in &operations {
-            all.check_guards(timeline, accesses.iter().copied())?;
-        }
-        let (mut claims, mut publications) = (Vec::new(), Vec::<Publication<'_>>::new());
-        for ((timeline, accesses), awaited) in operations.iter().zip(&awaited) {
-            let number = timeline.enqueued() + 1;
-            let mut claim = all.claim(timeline, number, awaited, accesses.iter().copied());
-            // Two of them may use parts of one buffer. Each then waits only for what came before the other.
-            for (other, needed) in &mut claim.conflicts {
-                let is_ours = |ours: &Publication<'_>| ours.0.id == other.id && ours.1 == *needed;
-                *needed -= u64::from(publications.iter().any(is_ours));
-            }
-            claims.push(claim);
-            publications.push(Publication(timeline, number));
-        }
-        drop(all);
-        let steps = operations.iter().zip(&claims);
-        let ready = steps.clone().zip(&mut awaited).try_for_each(|(((timeline, accesses), claim), awaited)| {
-            timeline.lead_in(claim, awaited, accesses.iter().copied())
-        });
-        let outcome = ready.and_then(|()| enqueue());
-        drop(publications);
-        for ((timeline, accesses), claim) in steps {
-            timeline.lead_out(claim, outcome.is_ok(), accesses.iter().copied());
-        }
-        outcome
-    }
-
-    /// Enqueues what must come before an operation: its fences, and the zeros that it reads.
-    #[inline(always)]
-    fn lead_in<'a>(
-        &self,
-        claim: &Claim,
-        awaited: &mut Awaited,
-        accesses: impl Iterator<Item = Access<'a>>,
-    ) -> Result<()> {
-        if !claim.conflicts.is_empty() {
-            self.fence(&claim.conflicts, awaited, accesses)?;
-        }
-        for write in claim.first_writes.iter().filter(|write| write.is_zeroed) {
-            let _no_other_copy = self.context.lock_copies();
-            // SAFETY: the claim has stamped the span as written here.
-            unsafe { unwritten::zero(&self.context, self.raw.0, write.span)? };
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn lead_out<'a>(&self, claim: &Claim, succeeded: bool, accesses: impl Iterator<Item = Access<'a>> + Clone) {
-        if !succeeded {
-            claim.abandon(accesses);
-        } else if claim.wants_event {
-            // Without it they would wait for later work as well, which is only slower.
-            let _ = unattended(|| self.mark());
-        }
-    }
-
-    #[cold]
-    fn fence<'a>(
-        &self,
-        conflicts: &[(Arc<Self>, u64)],
-        awaited: &mut Awaited,
-        accesses: impl Iterator<Item = Access<'a>>,
-    ) -> Result<()> {
-        let fenced = conflicts.iter().try_for_each(|(other, number)| self.follow(other, *number, awaited));
-        stamps::supersede(awaited, accesses);
-        fenced
-    }
-
     /// Makes this stream wait for operation `number` of `other`.
-    fn follow(&self, other: &Arc<Self>, number: u64, awaited: &mut Awaited) -> Result<()> {
+    pub(super) fn follow(&self, other: &Arc<Self>, number: u64, awaited: &mut Awaited) -> Result<()> {
         if awaited.covers(other, number) {
             return Ok(());
         }
@@ -253,7 +139,7 @@ impl Timeline {
     }
 
     /// Records an event after all that is enqueued. The stream must be open.
-    fn mark(&self) -> Result<Mark> {
+    pub(super) fn mark(&self) -> Result<Mark> {
         let oldest = {
             let mut marks = lock(&self.marks);
             if marks.len() >= MARKS { marks.pop_front() } else { None }
