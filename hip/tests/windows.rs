@@ -86,3 +86,18 @@ fn an_sdk_that_is_older_than_the_driver_uses_its_own_comgr() {
     ];
     on_a_machine_with(&files, |_| assert_reaches_hiprtc());
 }
+
+#[test]
+#[ignore = "needs stand-in DLLs"]
+fn a_compiler_that_ends_its_process_gives_an_error() {
+    let files = [
+        (r"driver\amdhip64_6.dll", "hip-6.4-one-gpu"),
+        (r"driver\hiprtc0604.dll", "hiprtc"),
+        (r"driver\amd_comgr0604.dll", "comgr"),
+    ];
+    on_a_machine_with(&files, |_| {
+        let error = Program::new("fatal").compile("gfx1030".parse().unwrap()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Compilation, "{error}");
+        assert!(error.to_string().contains("LLVM ERROR: cannot select"), "{error}");
+    });
+}

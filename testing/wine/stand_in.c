@@ -2,8 +2,19 @@
 #define EXPORT __declspec(dllexport) int
 
 #if defined(HIPRTC)
-// It compiles nothing. Its refusal shows that the search got this far.
-EXPORT hiprtcCreateProgram(void) { return 2; }
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// It compiles nothing. Its refusal shows that the search got this far. One word in a source ends the process, as in LLVM.
+EXPORT hiprtcCreateProgram(void* program, const char* source) {
+    if (strstr(source, "fatal")) {
+        fputs("LLVM ERROR: cannot select\n", stderr);
+        exit(1);
+    }
+    return 2;
+}
+
 EXPORT hiprtcCompileProgram(void) { return 2; }
 #elif defined(COMGR)
 EXPORT amd_comgr_create_action_info(void) { return 0; }

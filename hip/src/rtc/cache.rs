@@ -3,7 +3,6 @@
 //! There is no lock and no index. A file appears whole, by a rename, and is believed only if its checksum holds.
 
 use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -11,6 +10,7 @@ use std::time::SystemTime;
 use etcetera::BaseStrategy;
 use hip_sys::env;
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 use super::privacy;
 
@@ -102,10 +102,11 @@ impl Cache {
             privacy::restrict(&self.folder)?;
         }
         privacy::check(self.folder.metadata())?;
-        // Named like an entry, so that one left by a killed process is trimmed in its turn.
-        let draft = path.with_extension(format!("{:x}.{EXTENSION}", RandomState::new().hash_one(path)));
-        let written = privacy::create_file(&draft)?.write_all(entry);
-        written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+        // Only its owner can read it. It is named like an entry, so that one left by a killed process is trimmed too.
+        let mut draft = NamedTempFile::with_suffix_in(format!(".{EXTENSION}"), &self.folder)?;
+        draft.write_all(entry)?;
+        draft.persist(path)?;
+        Ok(())
     }
 
     fn trim(&self) -> io::Result<()> {

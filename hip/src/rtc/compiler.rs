@@ -19,7 +19,7 @@ pub struct Compiler {
     /// What to call it in a message.
     name: String,
     identity: String,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    #[cfg_attr(not(any(target_os = "linux", windows)), allow(dead_code))]
     installation: Installation,
     amd: Option<Amd>,
 }
@@ -133,7 +133,7 @@ impl Compiler {
     }
 
     fn run_as_it_is(&self, request: &Request) -> Result<Result<Output, Failure>> {
-        #[cfg(target_os = "linux")]
+        #[cfg(any(target_os = "linux", windows))]
         if hip_sys::env::var("HIP_RTC_IN_PROCESS").is_none_or(|value| value.switch() == Some(false))
             && let Some(outcome) = super::child::run(&self.installation, request)
         {

@@ -30,7 +30,7 @@ impl Installation {
 }
 
 /// For a process of the compiler's own.
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 impl Installation {
     pub fn of_files(files: Vec<PathBuf>) -> Option<Self> {
         match files.try_into() {

@@ -18,7 +18,7 @@
 //! [`Cache`] on disk.
 
 mod cache;
-#[cfg(target_os = "linux")]
+#[cfg(any(target_os = "linux", windows))]
 mod child;
 mod comgr;
 mod compiler;

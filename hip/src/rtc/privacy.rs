@@ -1,20 +1,16 @@
 //! Keeping the cache to its user, since what it holds is run. On Windows the folder's inherited access list does that.
 
-pub use imp::{check, create_file, create_folder, restrict};
+pub use imp::{check, create_folder, restrict};
 
 #[cfg(target_os = "linux")]
 mod imp {
-    use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+    use std::fs::{self, DirBuilder, Metadata, Permissions};
     use std::io;
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
     use std::path::Path;
 
     pub fn create_folder(path: &Path) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(path)
-    }
-
-    pub fn create_file(path: &Path) -> io::Result<File> {
-        File::options().write(true).create_new(true).mode(0o600).open(path)
     }
 
     /// Closes a folder that was made under a looser umask.
@@ -38,16 +34,12 @@ mod imp {
 
 #[cfg(not(target_os = "linux"))]
 mod imp {
-    use std::fs::{self, File, Metadata};
+    use std::fs::{self, Metadata};
     use std::io;
     use std::path::Path;
 
     pub fn create_folder(path: &Path) -> io::Result<()> {
         fs::create_dir_all(path)
-    }
-
-    pub fn create_file(path: &Path) -> io::Result<File> {
-        File::create_new(path)
     }
 
     pub fn restrict(_: &Path) -> io::Result<()> {

@@ -214,6 +214,21 @@ fn a_fatal_error_in_llvm_is_an_error_here() {
 }
 
 #[test]
+#[ignore = "needs HIP 6.3.3, Python, and `cargo build -p hip --examples`"]
+fn a_fatal_error_in_llvm_is_an_error_in_a_python_module_too() {
+    let built = env::current_exe().unwrap().with_file_name("../examples/libplugin.so");
+    let folder = tempfile::tempdir().unwrap();
+    for plugin in ["plugin.so", "my: plugin.so"].map(|name| folder.path().join(name)) {
+        fs::copy(&built, &plugin).unwrap();
+        let mut python = Command::new("python3");
+        python.args(["-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1]).compile_twice()"]).arg(plugin);
+        let output = python.env("HIP_RUNTIME_PATH", tools().join("rocm-6.3.3/lib")).output().unwrap();
+        let text = String::from_utf8_lossy(&output.stdout);
+        assert!(text.starts_with("Compilation") && text.contains("fsin") && text.ends_with("compiled\n"), "{output:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs HIP 6.3.3"]
 fn the_compiler_has_a_large_stack_inside_the_process_too() {
     if is_child() {
