@@ -9,8 +9,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use hip_sys::env::Value;
-
-use crate::disk::expand;
+use hip_sys::folders::expand;
 
 pub(crate) struct Host {
     pub windows: bool,
@@ -106,12 +105,6 @@ pub(crate) fn run(command: &mut Command) -> Result<String, String> {
         false if text.is_empty() => Err(format!("it ended with {}", output.status)),
         false => Err(text),
     }
-}
-
-pub(crate) fn without_repeats(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let mut seen = BTreeSet::new();
-    paths.retain(|path| seen.insert(path.clone()));
-    paths
 }
 
 /// A folder that holds these empty files.

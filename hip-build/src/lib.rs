@@ -39,7 +39,6 @@ mod amd;
 mod builder;
 mod cache;
 mod compiler;
-mod disk;
 mod error;
 mod hash;
 mod headers;

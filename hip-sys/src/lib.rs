@@ -34,11 +34,13 @@ mod generated {
 }
 
 pub mod compat;
-// Public for `hip` and `hip-build`, which name this crate's exact version. It is no part of the stable API.
+// The hidden modules are for our other crates, which name this one's exact version. They are not stable.
 #[doc(hidden)]
 pub mod compile;
 pub mod env;
 mod extensions;
+#[doc(hidden)]
+pub mod folders;
 mod library;
 mod status;
 mod table;

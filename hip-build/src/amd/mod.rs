@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 
 use hip_headers::flags;
 use hip_object::Target;
+use hip_sys::folders::numbers;
 
 use self::rocm::Rocm;
 pub(crate) use self::search::folders;
-use crate::disk::numbers;
 use crate::error::{Error, Result};
 use crate::host::{Host, run};
 use crate::places::Places;

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hip_object::Target;
+use hip_sys::folders::{expand, numbers, without_repeats};
 
 use super::search::{named_prefixes, usual_prefixes};
 use super::{Clang, processor};
-use crate::disk::{expand, numbers};
-use crate::host::{Host, without_repeats};
+use crate::host::Host;
 
 #[derive(Clone, Debug)]
 pub(super) struct Rocm {

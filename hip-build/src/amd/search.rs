@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::disk::expand;
+use hip_sys::folders::{expand, without_repeats};
+
 use crate::error::{Error, Result};
-use crate::host::{Host, without_repeats};
+use crate::host::Host;
 
 /// The folders to try, in order.
 pub(crate) fn folders(host: &Host) -> Vec<PathBuf> {
@@ -68,8 +69,8 @@ pub(super) fn first_usable<T>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::disk::numbers;
     use crate::host::tree;
+    use hip_sys::folders::numbers;
 
     /// Each compiler has the version in its name, or 15. One in a folder called `broken` does not work.
     fn search(files: &[&str], windows: bool, variables: &[(&str, &str)]) -> String {

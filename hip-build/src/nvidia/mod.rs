@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 use hip_headers::flags::is_standard;
 use hip_headers::{Dialect, Setup};
 use hip_object::Target;
+use hip_sys::folders::{expand, without_repeats};
 
 use self::nvrtc::Nvrtc;
 use crate::compiler::{Compiler, DebugInfo, Job, Output};
-use crate::disk::expand;
 use crate::error::{Error, Result};
-use crate::host::{Host, without_repeats};
+use crate::host::Host;
 use crate::places::Places;
 use crate::{Build, Headers, headers};
 

@@ -3,10 +3,10 @@ use std::fs;
 use std::path::Path;
 
 use hip_headers::PRELUDE;
+use hip_sys::folders::numbers;
 
 use super::Run;
 use crate::compiler::{Job, Output};
-use crate::disk::numbers;
 use crate::host::{Host, run};
 use crate::rule;
 

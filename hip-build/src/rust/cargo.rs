@@ -6,10 +6,11 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
+use hip_sys::folders::expand;
+
 use super::install::{Install, unstable};
 use super::{Vendor, sysroot};
 use crate::Build;
-use crate::disk::expand;
 use crate::error::{Error, Result};
 use crate::host::{Host, run};
 use crate::places::Places;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use hip_sys::folders::numbers;
+
 use super::Vendor;
 use super::llvm::Llvm;
-use crate::disk::numbers;
 use crate::error::{Error, Result};
 use crate::host::{Host, run};
 

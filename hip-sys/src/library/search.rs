@@ -3,11 +3,12 @@
 mod companions;
 
 use std::cmp::Reverse;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use crate::compat::Version;
+use crate::folders::{self, List, without_repeats};
 
 const OLDEST_MAJOR: u32 = 5;
 const NEWEST_MAJOR: u32 = 7;
@@ -33,8 +34,7 @@ pub struct Machine<'a> {
     pub windows: bool,
     pub program_folder: Option<PathBuf>,
     pub variable: &'a dyn Fn(&str) -> Option<OsString>,
-    /// The names in a folder; `None` for anything but a folder.
-    pub list: &'a dyn Fn(&Path) -> Option<Vec<String>>,
+    pub list: List<'a>,
 }
 
 impl Machine<'_> {
@@ -43,11 +43,7 @@ impl Machine<'_> {
             windows: cfg!(windows),
             program_folder: env::current_exe().ok().and_then(|program| Some(program.parent()?.into())),
             variable: &|name| env::var_os(name),
-            list: &|folder| {
-                Some(
-                    fs::read_dir(folder).ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect(),
-                )
-            },
+            list: &folders::list,
         }
     }
 
@@ -109,13 +105,11 @@ impl Machine<'_> {
     fn usual_folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::new();
         if self.windows {
-            let releases = self.path("ProgramFiles").map(|root| self.numbered(&root.join("AMD").join("ROCm"), ""));
-            folders.extend(releases.into_iter().flatten().map(|release| release.join("bin")));
+            folders.extend(self.path("ProgramFiles").iter().flat_map(|root| self.expand(root, "AMD/ROCm/#/bin")));
             folders.extend(self.paths("PATH"));
         } else {
-            let releases = self.numbered(Path::new("/opt"), "rocm-").into_iter().map(|release| release.join("lib"));
-            folders.extend(std::iter::once("/opt/rocm/lib".into()).chain(releases));
-            folders.extend(["/usr/lib64", "/usr/lib/x86_64-linux-gnu", "/usr/lib"].map(PathBuf::from));
+            let layouts = ["opt/rocm/lib", "opt/rocm-#/lib", "usr/lib64", "usr/lib/x86_64-linux-gnu", "usr/lib"];
+            folders.extend(layouts.iter().flat_map(|layout| self.expand(Path::new("/"), layout)));
         }
         let in_conda = if self.windows { "Library/bin" } else { "lib" };
         folders.extend(self.path("CONDA_PREFIX").map(|prefix| prefix.join(in_conda)));
@@ -129,7 +123,7 @@ impl Machine<'_> {
         let prefixes = [self.path("VIRTUAL_ENV"), self.path("CONDA_PREFIX"), user, Some("/usr/local".into())];
         let pythons = prefixes.into_iter().flatten().flat_map(|prefix| match self.windows {
             true => vec![prefix.join("Lib")],
-            false => self.numbered(&prefix.join("lib"), "python"),
+            false => self.expand(&prefix, "lib/python#"),
         });
         pythons
             .flat_map(|python| ["site-packages", "dist-packages"].map(|site| python.join(site)))
@@ -160,15 +154,8 @@ impl Machine<'_> {
         names.iter().map(|name| Candidate::File(folder.join(name))).collect()
     }
 
-    /// The entries of `folder` that are `stem` and a dotted number, newest first.
-    fn numbered(&self, folder: &Path, stem: &str) -> Vec<PathBuf> {
-        let number = |name: &str| {
-            name.strip_prefix(stem)?.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>()
-        };
-        let names = (self.list)(folder).unwrap_or_default();
-        let mut found: Vec<_> = names.iter().filter_map(|name| Some((number(name)?, name))).collect();
-        found.sort();
-        found.iter().rev().map(|(_, name)| folder.join(name)).collect()
+    fn expand(&self, base: &Path, pattern: &str) -> Vec<PathBuf> {
+        folders::expand_with(self.list, base, pattern)
     }
 
     fn runtime_name(&self, major: u32) -> PathBuf {
@@ -213,11 +200,6 @@ pub fn rtc_release(name: &str) -> Option<Version> {
 
 pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
-}
-
-fn without_repeats(candidates: Vec<Candidate>) -> Vec<Candidate> {
-    let first_sight = |(at, candidate): &(usize, &Candidate)| !candidates[..*at].contains(candidate);
-    candidates.iter().enumerate().filter(first_sight).map(|(_, candidate)| candidate.clone()).collect()
 }
 
 #[cfg(test)]

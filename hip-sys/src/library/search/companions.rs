@@ -3,7 +3,8 @@
 use std::iter::once;
 use std::path::{Path, PathBuf};
 
-use super::{Candidate, Machine, without_repeats};
+use super::{Candidate, Machine};
+use crate::folders::without_repeats;
 
 impl Machine<'_> {
     /// Candidates for the library called `stem` that goes with the HIP runtime at `runtime`.
@@ -43,10 +44,7 @@ impl Machine<'_> {
     fn sdk_packages(&self, runtime_folder: &Path) -> Vec<PathBuf> {
         let core = runtime_folder.parent().filter(|package| package.ends_with("_rocm_sdk_core"));
         let Some(site) = core.and_then(Path::parent) else { return Vec::new() };
-        let mut packages = (self.list)(site).unwrap_or_default();
-        packages.retain(|name| name.starts_with("_rocm_sdk_libraries"));
-        packages.sort();
-        packages.iter().map(|name| site.join(name).join(if self.windows { "bin" } else { "lib" })).collect()
+        self.expand(site, if self.windows { "_rocm_sdk_libraries*/bin" } else { "_rocm_sdk_libraries*/lib" })
     }
 
     /// Candidates for CUDA's library called `stem`, whose `releases` pair a release of CUDA with a file's version.
