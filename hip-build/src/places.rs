@@ -2,8 +2,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use hip_sys::folders::without_repeats;
+
 use crate::error::{Error, Result};
-use crate::host::{Host, without_repeats};
+use crate::host::Host;
 use crate::{Build, Options};
 
 const OUT_DIR: &str = "$OUT_DIR";

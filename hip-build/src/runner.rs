@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use hip_headers::flags::INCLUDE_VARIABLES;
 use hip_object::{CodeObject, Target};
+use hip_sys::folders::without_repeats;
 use tempfile::TempDir;
 
 use crate::Build;
@@ -12,7 +13,7 @@ use crate::cache::{Cache, Product};
 use crate::compiler::{Compiler, DebugInfo, Job};
 use crate::error::{Error, Result};
 use crate::hash::Hash;
-use crate::host::{Host, modified, without_repeats};
+use crate::host::{Host, modified};
 use crate::inputs::Inputs;
 use crate::language::Language;
 use crate::places::Places;

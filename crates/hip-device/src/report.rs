@@ -57,7 +57,7 @@ unsafe extern "C" {
     safe fn __hip_end_thread();
     safe fn __hip_trap() -> !;
     /// Whether most of the stack is used up. NVIDIA's hardware checks by itself.
-    safe fn __hip_is_stack_low() -> u32;
+    safe fn __hip_is_stack_low(limit: u32) -> u32;
     /// Gives its argument, which the optimiser does not know.
     safe fn __hip_opaque(value: u32) -> u32;
 }
@@ -103,10 +103,10 @@ fn __hip_expect_failed(message: &str, location: &Location<'_>) -> ! {
     fail(location, message.as_bytes(), [0; 2])
 }
 
-/// hip-build calls this in each function that may recurse. On AMD, what lies past a stack is another wave's.
+/// hip-build calls this in each function whose depth is unknown, with the bytes of stack that may be in use.
 #[unsafe(no_mangle)]
-extern "C" fn __hip_check_stack() {
-    if __hip_is_stack_low() != 0 {
+extern "C" fn __hip_check_stack(limit: u32) {
+    if __hip_is_stack_low(limit) != 0 {
         fail(Location::caller(), b"stack overflow", [0; 2]);
     }
 }

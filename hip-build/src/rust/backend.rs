@@ -6,8 +6,9 @@ use hip_object::Target;
 
 use super::install::Install;
 use super::llvm::{Machine, Product};
-use super::program::{CHECK_STACK, Program, REPORT_PANIC};
-use super::{Vendor, ir};
+use super::program::{Program, REPORT_PANIC};
+use super::stack::CHECK_STACK;
+use super::{Vendor, ir, machine};
 use crate::amd::GFX8_FEATURES;
 use crate::compiler::Job;
 use crate::host::run;
@@ -18,35 +19,6 @@ const PTX_VERSION: &str = "+ptx70";
 /// The name that LLVM has for a target's processor.
 pub(super) fn processor(target: Target) -> String {
     if target.is_nvidia() { target.to_string().replace("compute_", "sm_") } else { crate::amd::processor(target) }
-}
-
-/// The definitions of what `machine.rs` and `report.rs` in hip-device declare.
-fn functions(vendor: Vendor) -> String {
-    let text = match vendor {
-        Vendor::Amd => include_str!("machine/amd.ll"),
-        Vendor::Nvidia => include_str!("machine/nvidia.ll"),
-    };
-    let mut functions = String::new();
-    for paragraph in [include_str!("machine/common.ll"), text].join("\n\n").replace('\r', "").split("\n\n") {
-        // A paragraph that starts with `; for $A $B: x 0, y 1` is repeated, with each `$A` as x and then as y.
-        let Some((heading, template)) = paragraph.strip_prefix("; for ").and_then(|rest| rest.split_once('\n')) else {
-            functions.extend([paragraph, "\n"]);
-            continue;
-        };
-        let (names, cases) = heading.split_once(": ").unwrap_or_default();
-        for case in cases.split(", ") {
-            let values = names.split(' ').zip(case.split(' '));
-            functions += &values.fold(format!("{template}\n"), |text, (name, value)| text.replace(name, value));
-        }
-    }
-    functions
-}
-
-/// Their declarations, whose attributes tell the optimiser what they do before it knows the chip.
-pub(super) fn declarations(vendor: Vendor) -> Vec<String> {
-    let declare =
-        |line: &str| Some(format!("declare {} nocallback", line.strip_prefix("define internal ")?.strip_suffix(" {")?));
-    functions(vendor).lines().filter_map(declare).collect()
 }
 
 pub(super) fn generate(program: &Program, job: &Job, install: &Install) -> Result<Vec<u8>, String> {
@@ -96,7 +68,7 @@ fn complete(program: &Program, target: Target, code_object_version: Option<u8>) 
             _ => lines.push(line.into()),
         }
     }
-    lines.push(functions(vendor));
+    lines.push(machine::functions(vendor));
     if vendor == Vendor::Amd {
         let version = if target.is_generic() { 6 } else { code_object_version.unwrap_or(4) };
         lines.push("!llvm.module.flags = !{!999999999}".into());

@@ -14,9 +14,11 @@ mod install;
 mod ir;
 mod kernel;
 mod llvm;
+mod machine;
 mod panics;
 mod program;
 mod signatures;
+mod stack;
 mod sysroot;
 
 use std::collections::BTreeMap;

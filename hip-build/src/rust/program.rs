@@ -7,7 +7,8 @@ use super::cargo::Translation;
 use super::ir::{self, Function, Item};
 use super::kernel::{self, Kernel};
 use super::llvm::{Llvm, Machine};
-use super::{Vendor, backend, entry, panics};
+use super::stack::CHECK_STACK;
+use super::{Vendor, entry, machine, panics, stack};
 
 /// Functions of `core` that would format a panic's message, with their arity and what hip-device has in their place.
 /// If a release changes one, it is left alone, and kernels that can reach it are only slower.
@@ -18,9 +19,8 @@ const CHEAP_PANICS: [(&str, usize, &str); 3] = [
 ];
 /// The parts of `core` that format floats. Inlined and unrolled for a GPU, they take half a megabyte.
 const FORMATTING: [&str; 3] = ["4core3num7flt2dec", "4core3num6bignum", "4core3fmt5float"];
-// These two are first called after unused functions have been dropped.
+/// Like [`CHECK_STACK`], it is first called after unused functions have been dropped.
 pub(super) const REPORT_PANIC: &str = "__hip_report_panic";
-pub(super) const CHECK_STACK: &str = "__hip_check_stack";
 
 pub(super) struct Program {
     /// Simplified and inlined. The machine's functions are only declared.
@@ -45,8 +45,11 @@ impl Program {
         {
             return Err(format!("a kernel calls the external function `{name}`, which a GPU does not have"));
         }
-        let ir =
-            if vendor == Vendor::Amd { panics::make_checks_uniform(&check_stacks(&simplified)) } else { simplified };
+        let ir = if vendor == Vendor::Amd {
+            panics::make_checks_uniform(&stack::insert_checks(&simplified)?)
+        } else {
+            simplified
+        };
         Ok(Self { ir, kernels, inputs, warnings })
     }
 }
@@ -55,7 +58,7 @@ impl Program {
 fn adapt(module: &str, kernels: &[Kernel], vendor: Vendor) -> Option<String> {
     let groups = ["noreturn", "alwaysinline"].map(|attribute| ir::groups_with(module, attribute));
     let mut editor = Editor { replacements: replacements(module), shared_arrays: Vec::new() };
-    let declarations = backend::declarations(vendor);
+    let declarations = machine::declarations(vendor);
     let is_declared = |line| declarations.iter().any(|declaration| ir::symbol(declaration) == ir::symbol(line));
 
     let mut output = String::with_capacity(module.len());
@@ -180,25 +183,4 @@ impl Editor {
             None => "".into(),
         })
     }
-}
-
-/// Makes each function that may recurse check its stack, after its variables so that those stay in its first block.
-fn check_stacks(module: &str) -> String {
-    let (never_recurse, mut output) = (ir::groups_with(module, "norecurse"), Vec::new());
-    let check = format!("  call void @{CHECK_STACK}()");
-    for item in ir::items(module) {
-        match item {
-            Item::Line(line) => output.push(line),
-            Item::Function(mut function) => {
-                let is_kernel = function.header.contains(" amdgpu_kernel ");
-                if !is_kernel && !function.attribute_group().is_some_and(|group| never_recurse.contains(group)) {
-                    let label = usize::from(function.body.first().is_some_and(|line| !line.starts_with(' ')));
-                    let last_variable = function.body.iter().rposition(|line| line.contains(" = alloca "));
-                    function.body.insert(last_variable.map_or(label, |position| position + 1), &check);
-                }
-                output.extend([function.header].into_iter().chain(function.body).chain(["}"]));
-            }
-        }
-    }
-    output.join("\n")
 }

@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use self::library::Library;
+use super::stack::STACK_BYTES;
 use crate::error::{Error, Result};
 use crate::host::{Host, run};
 
-/// What a kernel that recurses, or calls through a pointer, gets on AMD. clang gives it as much.
-const STACK_BYTES: usize = 16384;
 const OPTIMIZE: &str = "default<O3>";
 
 pub(super) enum Llvm {
@@ -46,7 +45,7 @@ impl Llvm {
             return Ok(Self::Tools { opt, llc, options });
         }
         let mut problem = format!("{} has neither LLVM's library nor its tools", sysroot.display());
-        for path in crate::disk::expand(sysroot, "lib/libLLVM*") {
+        for path in hip_sys::folders::expand(sysroot, "lib/libLLVM*") {
             match Library::open(&path, &options) {
                 Ok(library) => return Ok(Self::Library(library)),
                 Err(error) => problem = format!("{} cannot be used: {error}", path.display()),

@@ -96,11 +96,10 @@ define internal void @__hip_end_thread() convergent nounwind {
   ret void
 }
 
-; It leaves 6 KiB of `STACK_BYTES` in llvm/mod.rs for this frame, and for the functions that cannot recurse.
-define internal i32 @__hip_is_stack_low() nounwind willreturn memory(inaccessiblemem: read) {
+define internal i32 @__hip_is_stack_low(i32 %limit) nounwind willreturn memory(inaccessiblemem: read) {
   %top = alloca i32, addrspace(5)
   %used = ptrtoint ptr addrspace(5) %top to i32
-  %is_low = icmp ugt i32 %used, 10240
+  %is_low = icmp ugt i32 %used, %limit
   %answer = zext i1 %is_low to i32
   ret i32 %answer
 }

@@ -89,6 +89,6 @@ define internal void @__hip_end_thread() convergent nounwind {
   ret void
 }
 
-define internal i32 @__hip_is_stack_low() nounwind willreturn memory(none) {
+define internal i32 @__hip_is_stack_low(i32 %limit) nounwind willreturn memory(none) {
   ret i32 0
 }

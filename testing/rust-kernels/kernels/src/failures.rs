@@ -37,6 +37,16 @@ pub fn recurse(depth: u32, values: PerThread<u32>) {
     values.for_each(|(_, value)| *value = descend(depth, value));
 }
 
+/// Each call writes the whole of a large frame.
+#[kernel]
+pub fn recurse_with_arrays(depth: u32, values: PerThread<u32>) {
+    fn descend(depth: u32, above: &[u32]) -> u32 {
+        let own = [depth; 1000];
+        if depth == 0 { above[0] } else { descend(depth - 1, core::hint::black_box(&own)) ^ above[0] }
+    }
+    values.for_each(|(_, value)| *value = descend(depth, &[*value]));
+}
+
 #[kernel]
 pub fn print(values: &[f32]) {
     for i in grid::stride(values.len()) {

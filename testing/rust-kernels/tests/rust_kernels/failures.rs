@@ -107,12 +107,17 @@ fn a_kernel_whose_messages_are_fixed_needs_no_stack() {
 #[test]
 fn on_amd_a_stack_overflow_is_a_panic() {
     for target in ["gfx803", "gfx1201"] {
-        let bench = Bench::on(&crate::simulated(target));
-        let recurse =
-            |depth| bench.change(&[1], |out| bench.stream.run(&bench.kernels.recurse, Grid::new(1, 1)?, (depth, out)));
-        assert_eq!(recurse(3).unwrap(), [(1..=4).fold(0, |bits, value| bits ^ value)]);
-        let error = recurse(100_000).unwrap_err();
-        assert!(error.to_string().ends_with(": stack overflow"), "{error}");
+        for has_arrays in [false, true] {
+            let bench = Bench::on(&crate::simulated(target));
+            let (kernel, depth, expected) = match has_arrays {
+                false => (&bench.kernels.recurse, 3, 1 ^ 2 ^ 3 ^ 4),
+                true => (&bench.kernels.recurse_with_arrays, 0, 1),
+            };
+            let recurse = |depth| bench.change(&[1], |out| bench.stream.run(kernel, Grid::new(1, 1)?, (depth, out)));
+            assert_eq!(recurse(depth).unwrap(), [expected]);
+            let error = recurse(100_000).unwrap_err();
+            assert!(error.to_string().ends_with(": stack overflow"), "{error}");
+        }
     }
 }
 
