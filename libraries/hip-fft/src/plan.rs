@@ -5,6 +5,7 @@ use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 
 use hip::interop::{Scope, Tracked};
+use hip::sys::hipStream_t;
 use hip::{Device, Result};
 use hip_vendor::{Installed, Opened, Raw, Twins, call};
 
@@ -44,8 +45,9 @@ pub struct Plan {
 
 struct Handle {
     library: &'static Opened<Table>,
-    /// Locked from setting the stream to the end of the call.
-    raw: Mutex<Raw<hipfftHandle>>,
+    raw: Raw<hipfftHandle>,
+    /// The stream that the plan was last given. It is locked until the call on that stream has returned.
+    stream: Mutex<Raw<hipStream_t>>,
 }
 
 impl Plan {
@@ -59,7 +61,7 @@ impl Plan {
         unsafe {
             device.table().hipSetDevice(device.as_raw())?.result()?;
             call!(library, hipfftCreate(&mut raw))?;
-            let handle = Handle { library, raw: Mutex::new(Raw(raw)) };
+            let handle = Handle { library, raw: Raw(raw), stream: Mutex::new(Raw(null_mut())) };
             let dense = null_mut();
             call!(library, hipfftMakePlanMany64(raw, rank, shape, dense, 1, 0, dense, 1, 0, kind, count, &mut 0))?;
             // The plan's tables are uploaded on the null stream, which other streams do not wait for.
@@ -70,7 +72,7 @@ impl Plan {
 
     /// # Safety
     /// Both pointers are from `scope`, and hold the plan's arrays. The input is writable if it is half a spectrum.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn execute<'a>(
         &'a self,
         mut scope: Scope<'a>,
@@ -78,8 +80,8 @@ impl Plan {
         input: *const c_void,
         output: *mut c_void,
     ) -> Result<()> {
-        let Handle { library, raw } = scope.using(&self.handle)?;
-        let raw = raw.lock().unwrap_or_else(PoisonError::into_inner);
+        let Handle { library, raw, stream } = scope.using(&self.handle)?;
+        let mut last = stream.lock().unwrap_or_else(PoisonError::into_inner);
         let (plan, input) = (raw.0, input.cast_mut());
         let sign = match direction {
             Direction::Forward => HIPFFT_FORWARD,
@@ -87,7 +89,10 @@ impl Plan {
         };
         // SAFETY: as the caller promises, and the plan is locked.
         scope.run(|stream| unsafe {
-            call!(library, hipfftSetStream(plan, stream))?;
+            if stream != last.0 {
+                call!(library, hipfftSetStream(plan, stream))?;
+                last.0 = stream;
+            }
             match self.kind {
                 hipfftType::HIPFFT_C2C => call!(library, hipfftExecC2C(plan, input.cast(), output.cast(), sign)),
                 hipfftType::HIPFFT_Z2Z => call!(library, hipfftExecZ2Z(plan, input.cast(), output.cast(), sign)),
@@ -102,8 +107,7 @@ impl Plan {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        let raw = self.raw.get_mut().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the plan is ours, and its work has ended.
-        let _ = unsafe { self.library.functions.hipfftDestroy(raw.0) };
+        let _ = unsafe { self.library.functions.hipfftDestroy(self.raw.0) };
     }
 }

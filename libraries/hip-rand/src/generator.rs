@@ -4,6 +4,7 @@ use std::fmt;
 use std::ptr::null_mut;
 
 use hip::interop::Tracked;
+use hip::sys::hipStream_t;
 use hip::{Device, Error, ErrorKind, Pod, Queue, Result, ViewMut};
 use hip_vendor::{Installed, Opened, Raw, Twins, call, invalid};
 
@@ -60,8 +61,8 @@ members!(Integer: u8 i8 u16 i16 u32 i32 u64 i64);
 pub struct Generator {
     handle: Tracked<Handle>,
     seed: u64,
-    /// The first fill sets up the library's state, for which cuRAND waits for the whole device.
-    has_filled: bool,
+    /// The stream of the last fill. The first sets up the library's state, for which cuRAND waits for the whole device.
+    stream: Option<Raw<hipStream_t>>,
 }
 
 struct Handle {
@@ -89,7 +90,7 @@ impl Generator {
             call!(library, hiprandCreateGenerator(&mut raw, philox))?;
             let handle = Handle { library, raw: Raw(raw) };
             call!(library, hiprandSetPseudoRandomGeneratorSeed(raw, seed))?;
-            Ok(Self { handle: Tracked::new(device, handle), seed, has_filled: false })
+            Ok(Self { handle: Tracked::new(device, handle), seed, stream: None })
         }
     }
 
@@ -158,23 +159,26 @@ impl Generator {
             let message = "a random fill cannot be recorded, since every replay would give the same numbers";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        let directly = |part: ViewMut<'_, T>| {
+        let mut directly = |part: ViewMut<'_, T>| -> Result<()> {
             let (len, mut scope) = (part.len(), queue.scope());
             // SAFETY: `generate` writes every element.
             let start = unsafe { scope.overwrite(part)? };
             let Handle { library, raw } = scope.using(&self.handle)?;
+            let last = self.stream.take().map(|stream| stream.0);
             let enqueue = |stream| {
-                // SAFETY: the generator is live, and borrowed exclusively.
-                unsafe { call!(library, hiprandSetStream(raw.0, stream))? };
-                generate(library, raw.0, start, len)
+                if last != Some(stream) {
+                    // SAFETY: the generator is live, and borrowed exclusively.
+                    unsafe { call!(library, hiprandSetStream(raw.0, stream))? };
+                }
+                generate(library, raw.0, start, len).map(|()| Raw(stream))
             };
-            match self.has_filled {
-                true => scope.run(enqueue),
-                false => queue.device().between_recordings(|| scope.run(enqueue)),
-            }
+            self.stream = Some(match last {
+                Some(_) => scope.run(enqueue)?,
+                None => queue.device().between_recordings(|| scope.run(enqueue))?,
+            });
+            Ok(())
         };
 
-        let is_empty = output.is_empty();
         let whole_units = output.len() - output.len() % unit;
         let is_aligned = output.as_ptr().addr().is_multiple_of(ALIGNMENT);
         let (body, tail) = output.split_at(whole_units)?;
@@ -189,7 +193,6 @@ impl Generator {
                 queue.copy(scratch.slice(..part.len())?, part)?;
             }
         }
-        self.has_filled |= !is_empty;
         Ok(())
     }
 }
