@@ -1,6 +1,7 @@
 //! What the crates in libraries/ cost, beside the same calls made directly. It needs an NVIDIA GPU.
 //!
-//! `cargo bench --bench libraries`. `docs/libraries.md` explains the method.
+//! `cargo bench --bench libraries`. Started as several ranks, it times only the all-reduce.
+//! `docs/performance.md` explains the method.
 
 #[path = "../runtime/measure.rs"]
 #[allow(dead_code, reason = "no row here counts bytes")]
@@ -15,7 +16,7 @@ use hip::{Buffer, Platform, Runtime, Stream, View, ViewMut};
 use hip_blas::{Blas, Matrix, Side, Triangle, Triangular};
 use hip_fft::{Fft, RealFft};
 use hip_rand::Generator;
-use hip_rccl::{Job, Op};
+use hip_rccl::{Communicator, Job, Op};
 
 use measure::{Row, Work, timed};
 use raw::{Raw, UniqueId, check};
@@ -28,6 +29,8 @@ const ROUNDS: usize = 61;
 struct Bench {
     stream: Stream,
     n: usize,
+    /// How many calls a round enqueues before it waits.
+    calls: usize,
     input: Buffer<f32>,
     output: RefCell<Buffer<f32>>,
 }
@@ -41,7 +44,7 @@ impl Bench {
         mut ours: impl FnMut(View<'_, f32>, ViewMut<'_, f32>) -> hip::Result<()>,
         raw: impl Fn(*const f32, *mut f32) -> Result,
     ) -> Result {
-        let calls = if self.n < 1000 { 200 } else { 4 };
+        let calls = self.calls;
         let mut row = Row::new(format!("{name}, n = {}", self.n), Work::Operations(calls));
         row.side("ours", || {
             let (input, mut buffer) = (self.input.slice(..input_len)?, self.output.borrow_mut());
@@ -65,14 +68,28 @@ fn main() -> Result {
         }
     };
     println!("{gpu}");
+    let world = Job::from_env()?.join(&gpu)?;
     for n in [64, 4096] {
         let stream = gpu.stream()?;
         let mut input = stream.alloc(2 * n * n)?;
         Generator::new(&gpu, 1)?.normal(&stream, &mut input, 0.0, 1.0 / n as f32)?;
         let output = RefCell::new(stream.duplicate(&input)?);
-        let bench = Bench { stream, n, input, output };
+        // Ranks that share a GPU take turns on it, for milliseconds.
+        let calls = if world.size() > 1 {
+            1
+        } else if n < 1000 {
+            200
+        } else {
+            4
+        };
+        let bench = Bench { stream, n, calls, input, output };
         // SAFETY: each raw call is made like the safe one beside it, on the same stream, which is idle between rounds.
-        unsafe { [blas, fft, rand, all_reduce].into_iter().try_for_each(|group| group(&bench))? };
+        unsafe {
+            if world.size() == 1 {
+                [blas, fft, rand].into_iter().try_for_each(|group| group(&bench))?;
+            }
+            all_reduce(&bench, &world)?;
+        }
     }
     Ok(())
 }
@@ -203,18 +220,22 @@ unsafe fn rand(bench: &Bench) -> Result {
     }
 }
 
-/// With one rank the library only copies, so this shows the cost of enqueueing and nothing of the network.
-unsafe fn all_reduce(bench: &Bench) -> Result {
+/// With one rank the library only copies. Ranks order their rounds alike, since the shuffle is seeded.
+unsafe fn all_reduce(bench: &Bench, world: &Communicator) -> Result {
     let (stream, len, gpu) = (&bench.stream, bench.n * bench.n, bench.stream.device());
-    let world = Job::new(0, 1)?.join(gpu)?;
     let raw = Raw::of(&hip_rccl::installed(gpu)?.path, c"ncclAllReduce")?;
     let (mut id, mut handle) = (UniqueId([0; 128]), null_mut());
     // SAFETY: as the caller promises.
     unsafe {
-        check(raw.ncclGetUniqueId(&mut id))?;
-        check(raw.ncclCommInitRank(&mut handle, 1, id, 0))?;
+        if world.rank() == 0 {
+            check(raw.ncclGetUniqueId(&mut id))?;
+        }
+        let mut shared = stream.upload(&id.0)?;
+        world.broadcast(stream, &mut shared, 0)?;
+        stream.download_into(&shared, &mut id.0)?;
+        check(raw.ncclCommInitRank(&mut handle, world.size() as c_int, id, world.rank() as c_int))?;
         bench.row(
-            "all-reduce of one rank",
+            &format!("all-reduce of {} ranks", world.size()),
             [len, len],
             |input, output| world.all_reduce(stream, input, output, Op::Sum),
             |input, output| check(raw.ncclAllReduce(input, output, len, 7, 0, handle, stream.as_raw())),
