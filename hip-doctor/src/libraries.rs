@@ -4,7 +4,7 @@ use hip::Device;
 use hip_blas::Installed;
 use serde_json::json;
 
-use crate::system::Item;
+use crate::Item;
 
 type Describe = fn(&Device) -> hip::Result<Installed>;
 

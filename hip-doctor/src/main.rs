@@ -27,6 +27,19 @@ struct Report {
     status: Status,
 }
 
+/// One line or paragraph of a report.
+struct Item {
+    text: String,
+    json: Value,
+}
+
+impl Item {
+    fn missing(error: impl ToString) -> Self {
+        let error = error.to_string();
+        Self { json: json!({ "error": error }), text: error }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Status {
     Done = 0,

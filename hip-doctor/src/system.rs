@@ -4,24 +4,11 @@ use hip::diagnosis::{self, Variable};
 use hip::{Device, Platform, Runtime};
 use hip_build::{AmdCompiler, NvidiaCompiler};
 use hip_sys::{Library, LoadError};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Report, Result, Status, libraries};
+use crate::{Item, Report, Result, Status, libraries};
 
 const INSTALL: &str = "Install ROCm's HIP runtime (on Windows, AMD's display driver), or set HIP_RUNTIME_PATH to it";
-
-/// One line or paragraph of the report.
-pub struct Item {
-    pub text: String,
-    pub json: Value,
-}
-
-impl Item {
-    fn missing(error: impl ToString) -> Self {
-        let error = error.to_string();
-        Self { json: json!({ "error": error }), text: error }
-    }
-}
 
 pub fn run() -> Result<Report> {
     let (platform, runtime) = open()?;

@@ -85,7 +85,7 @@ macro_rules! float_atomic {
             }
 
             #[inline(always)]
-            pub(crate) fn update(&self, change: impl Fn($float) -> $float) -> $float {
+            fn update(&self, change: impl Fn($float) -> $float) -> $float {
                 let change = |old| Some(change($float::from_bits(old)).to_bits()).filter(|&new| new != old);
                 let (Ok(old) | Err(old)) = self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, change);
                 $float::from_bits(old)

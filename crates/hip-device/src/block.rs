@@ -5,7 +5,9 @@
 
 use bytemuck::Pod;
 
-use crate::{Dim3, Number, Writes, machine, thread, wave};
+pub use crate::shared::publish;
+use crate::shared::write_phase;
+use crate::{Dim3, Number, machine, thread, wave};
 
 /// Its position in the grid: `blockIdx`.
 #[inline(always)]
@@ -22,41 +24,13 @@ pub fn size() -> Dim3 {
 /// The number of its threads.
 #[inline(always)]
 pub fn threads() -> usize {
-    (machine::block_size_x() * machine::block_size_y() * machine::block_size_z()) as usize
+    machine::block_threads()
 }
 
 /// This thread's share of `0..len`, when the block's threads take turns.
 #[inline(always)]
 pub fn stride(len: usize) -> impl Iterator<Item = usize> + Clone {
     crate::outputs::Stride::new(thread::rank(), threads(), len)
-}
-
-/// Runs `write` between two barriers.
-///
-/// Safe code passes no barrier elsewhere. So after an odd number of barriers every thread is in some `write`, and after
-/// an even number none is, even if they came by different branches. Reads of shared memory never meet writes.
-///
-/// # Safety
-/// `write` must write only shared memory that no other thread writes in any such call. It must read none, and must
-/// neither wait nor panic.
-#[inline(always)]
-pub(crate) unsafe fn write_phase(write: impl FnOnce()) {
-    // SAFETY: the barriers are a pair.
-    unsafe {
-        machine::barrier();
-        write();
-        machine::barrier();
-    }
-}
-
-/// Writes to [shared memory](crate::Shared), for the whole block to read.
-///
-/// It waits until all threads have finished reading the old values, writes, and waits until all have written. One
-/// call for several arrays saves barriers: `block::publish((left.stage(a), right.stage(b)))`.
-#[inline(always)]
-pub fn publish(writes: impl Writes) {
-    // SAFETY: a staged write goes to the thread's own elements.
-    unsafe { write_phase(|| writes.write()) }
 }
 
 /// Waits for all threads of the block, and makes their atomic operations visible to each other.

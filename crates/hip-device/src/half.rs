@@ -139,25 +139,3 @@ macro_rules! half {
 }
 half!(f16);
 half!(bf16);
-
-gpu_or_host!({} else {
-    /// The difference between the exponents' biases: 2 to the power of 127 - 15.
-    const REBIAS: f32 = f32::from_bits((127 + 112) << 23);
-
-    pub(crate) fn widen(bits: u16) -> f32 {
-        let (sign, rest) = (u32::from(bits & 0x8000) << 16, u32::from(bits & 0x7fff) << 13);
-        let is_finite = bits & 0x7c00 != 0x7c00;
-        f32::from_bits(sign | if is_finite { (f32::from_bits(rest) * REBIAS).to_bits() } else { rest | 0x7f80_0000 })
-    }
-
-    pub(crate) fn narrow(value: f32) -> u16 {
-        let (sign, magnitude) = ((value.to_bits() >> 16) as u16 & 0x8000, value.abs().min(65536.0));
-        if value.is_nan() {
-            return sign | 0x7e00;
-        }
-        // Adding a number whose last place is that of the result makes the hardware round.
-        let exponent = (magnitude.to_bits() >> 23).max(127 - 14);
-        let shifter = f32::from_bits((exponent + 13) << 23);
-        sign | ((((magnitude + shifter) - shifter) / REBIAS).to_bits() >> 13) as u16
-    }
-});

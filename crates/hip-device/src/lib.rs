@@ -46,6 +46,7 @@ pub mod atomic;
 pub mod block;
 #[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
 mod builtins;
+mod dim;
 pub mod grid;
 mod half;
 mod machine;
@@ -61,7 +62,7 @@ pub mod wave;
 pub use bytemuck::{self, Pod, Zeroable};
 pub use libm;
 
-pub use grid::Dim3;
+pub use dim::Dim3;
 pub use half::{bf16, f16};
 pub use math::{Float, Number};
 pub use outputs::{PerBlock, PerThread, PerThread2d, RowPerBlock, RowPerThread};

@@ -54,15 +54,19 @@ functions! {
 
     unsafe fn atomic_add_f32(target: *mut f32, value: f32) -> f32 {
         // SAFETY: the caller passes the contents of an `AtomicF32`.
-        unsafe { &*target.cast::<crate::atomic::AtomicF32>() }.update(|old| old + value)
+        let bits = unsafe { core::sync::atomic::AtomicU32::from_ptr(target.cast()) };
+        let (Ok(old) | Err(old)) = bits.fetch_update(Relaxed, Relaxed, |old| Some((f32::from_bits(old) + value).to_bits()));
+        f32::from_bits(old)
     }
     unsafe fn atomic_add_f64(target: *mut f64, value: f64) -> f64 {
         // SAFETY: the caller passes the contents of an `AtomicF64`.
-        unsafe { &*target.cast::<crate::atomic::AtomicF64>() }.update(|old| old + value)
+        let bits = unsafe { core::sync::atomic::AtomicU64::from_ptr(target.cast()) };
+        let (Ok(old) | Err(old)) = bits.fetch_update(Relaxed, Relaxed, |old| Some((f64::from_bits(old) + value).to_bits()));
+        f64::from_bits(old)
     }
 
-    safe fn f16_to_f32(bits: u16) -> f32 { crate::half::widen(bits) }
-    safe fn f32_to_f16(value: f32) -> u16 { crate::half::narrow(value) }
+    safe fn f16_to_f32(bits: u16) -> f32 { widen(bits) }
+    safe fn f32_to_f16(value: f32) -> u16 { narrow(value) }
 
     safe fn exp_f32(x: f32) -> f32 { libm::expf(x) }
     safe fn exp2_f32(x: f32) -> f32 { libm::exp2f(x) }
@@ -79,3 +83,32 @@ functions! {
     safe fn roundeven_f32(x: f32) -> f32 { libm::roundevenf(x) }
     safe fn roundeven_f64(x: f64) -> f64 { libm::roundeven(x) }
 }
+
+#[inline(always)]
+pub fn block_threads() -> usize {
+    (block_size_x() * block_size_y() * block_size_z()) as usize
+}
+
+gpu_or_host!({} else {
+    use core::sync::atomic::Ordering::Relaxed;
+
+    /// The difference between the exponents' biases: 2 to the power of 127 - 15.
+    const REBIAS: f32 = f32::from_bits((127 + 112) << 23);
+
+    fn widen(bits: u16) -> f32 {
+        let (sign, rest) = (u32::from(bits & 0x8000) << 16, u32::from(bits & 0x7fff) << 13);
+        let is_finite = bits & 0x7c00 != 0x7c00;
+        f32::from_bits(sign | if is_finite { (f32::from_bits(rest) * REBIAS).to_bits() } else { rest | 0x7f80_0000 })
+    }
+
+    fn narrow(value: f32) -> u16 {
+        let (sign, magnitude) = ((value.to_bits() >> 16) as u16 & 0x8000, value.abs().min(65536.0));
+        if value.is_nan() {
+            return sign | 0x7e00;
+        }
+        // Adding a number whose last place is that of the result makes the hardware round.
+        let exponent = (magnitude.to_bits() >> 23).max(127 - 14);
+        let shifter = f32::from_bits((exponent + 13) << 23);
+        sign | ((((magnitude + shifter) - shifter) / REBIAS).to_bits() >> 13) as u16
+    }
+});

@@ -5,7 +5,8 @@ use core::ops::Deref;
 use bytemuck::Pod;
 
 use crate::atomic::Atomic;
-use crate::{block, thread};
+use crate::outputs::Stride;
+use crate::{machine, thread};
 
 /// An array in shared memory: `shared!([f32; 256])`. It evaluates to a [`Shared`].
 ///
@@ -86,32 +87,60 @@ impl<T: Pod> Shared<T> {
         unsafe { self.start.add(index).read() }
     }
 
-    /// Writes this thread's first element, if it has one, and waits for the block: see [`block::publish`].
+    /// Writes this thread's first element, if it has one, and waits for the block: see [`block::publish`](crate::block::publish).
     #[inline(always)]
     pub fn publish(self, value: T) {
-        block::publish(self.stage(value));
+        publish(self.stage(value));
     }
 
-    /// A write to this thread's first element, for [`block::publish`].
+    /// A write to this thread's first element, for [`block::publish`](crate::block::publish).
     #[inline(always)]
     pub fn stage(self, value: T) -> Staged<T, 1> {
         self.stage_many([value])
     }
 
-    /// A write to this thread's first `N` elements, for [`block::publish`]. Values for which it has none are dropped.
+    /// A write to this thread's first `N` elements, for [`block::publish`](crate::block::publish). Values for which it has none are dropped.
     #[inline(always)]
     pub fn stage_many<const N: usize>(self, values: [T; N]) -> Staged<T, N> {
         Staged { array: self, values }
     }
 
-    /// The first element, for `unsafe` code that orders its own accesses with [`block::barrier_unchecked`].
+    /// The first element, for `unsafe` code that orders its own accesses with [`block::barrier_unchecked`](crate::block::barrier_unchecked).
     #[inline(always)]
     pub fn as_mut_ptr(self) -> *mut T {
         self.start
     }
 }
 
-/// Values that [`block::publish`] will write to a [`Shared`] array.
+/// Runs `write` between two barriers.
+///
+/// Safe code passes no barrier elsewhere. So after an odd number of barriers every thread is in some `write`, and after
+/// an even number none is, even if they came by different branches. Reads of shared memory never meet writes.
+///
+/// # Safety
+/// `write` must write only shared memory that no other thread writes in any such call. It must read none, and must
+/// neither wait nor panic.
+#[inline(always)]
+pub(crate) unsafe fn write_phase(write: impl FnOnce()) {
+    // SAFETY: the barriers are a pair.
+    unsafe {
+        machine::barrier();
+        write();
+        machine::barrier();
+    }
+}
+
+/// Writes to [shared memory](crate::Shared), for the whole block to read.
+///
+/// It waits until all threads have finished reading the old values, writes, and waits until all have written. One
+/// call for several arrays saves barriers: `block::publish((left.stage(a), right.stage(b)))`.
+#[inline(always)]
+pub fn publish(writes: impl Writes) {
+    // SAFETY: a staged write goes to the thread's own elements.
+    unsafe { write_phase(|| writes.write()) }
+}
+
+/// Values that [`block::publish`](crate::block::publish) will write to a [`Shared`] array.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "nothing is written until this is passed to `block::publish`"]
 pub struct Staged<T, const N: usize> {
@@ -137,7 +166,7 @@ impl<T: Pod, const N: usize> sealed::Writes for Staged<T, N> {
     #[inline(always)]
     unsafe fn write(self) {
         for (turn, value) in self.values.into_iter().enumerate() {
-            let index = thread::rank() + turn * block::threads();
+            let index = thread::rank() + turn * machine::block_threads();
             if index < self.array.len {
                 // SAFETY: the element exists and is this thread's, and no thread reads now.
                 unsafe { self.array.start.add(index).write(value) };
@@ -186,8 +215,9 @@ pub fn shared_array<Site, T: Pod, const N: usize>() -> Shared<T> {
 #[inline(always)]
 pub fn shared_atomics<Site, A: Atomic, const N: usize>() -> SharedAtomics<A> {
     let atomics = SharedAtomics(core::ptr::slice_from_raw_parts(allocate::<SharedAtomics<Site>, A, N>(), N));
+    let share = Stride::new(thread::rank(), machine::block_threads(), N);
     // SAFETY: the writes are atomic.
-    unsafe { block::write_phase(|| block::stride(N).for_each(|index| atomics[index].clear())) };
+    unsafe { write_phase(|| share.for_each(|index| atomics[index].clear())) };
     atomics
 }
 

@@ -1,6 +1,6 @@
 //! Where this thread is.
 
-use crate::{Dim3, block, machine};
+use crate::{Dim3, machine};
 
 /// Its position in its block: `threadIdx`.
 #[inline(always)]
@@ -20,9 +20,9 @@ pub fn global_index() -> Dim3 {
     )
 }
 
-/// Its number in its block, from 0 to [`block::threads`]. `x` varies fastest.
+/// Its number in its block, from 0 to [`block::threads`](crate::block::threads). `x` varies fastest.
 #[inline(always)]
 pub fn rank() -> usize {
-    let (index, size) = (index(), block::size());
-    (index.z * size.y + index.y) * size.x + index.x
+    let Dim3 { x, y, z } = index();
+    (z * machine::block_size_y() as usize + y) * machine::block_size_x() as usize + x
 }

@@ -6,7 +6,7 @@
 
 use bytemuck::Pod;
 
-use crate::{Number, block, machine, thread};
+use crate::{Number, machine, thread};
 
 /// The lanes in a full wave: 32 or 64. It is a constant in the compiled code.
 #[inline(always)]
@@ -29,12 +29,12 @@ pub fn index() -> usize {
 /// The threads in this wave. That is less than [`size`] in the last wave of a block that does not fill it.
 #[inline(always)]
 pub fn threads() -> usize {
-    if all_are_full() { size() } else { size().min(block::threads() - index() * size()) }
+    if all_are_full() { size() } else { size().min(machine::block_threads() - index() * size()) }
 }
 
 #[inline(always)]
 fn all_are_full() -> bool {
-    block::threads() & (size() - 1) == 0
+    machine::block_threads() & (size() - 1) == 0
 }
 
 /// The value of another lane, whose number is taken modulo [`size`].

@@ -9,8 +9,6 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use hip_sys::*;
 use once_cell::sync::OnceCell;
 
-use crate::{context, error};
-
 pub type CUresult = c_uint;
 pub type CUcontext = *mut c_void;
 pub type CUstreamCallback = unsafe extern "C" fn(hipStream_t, CUresult, *mut c_void);
@@ -25,146 +23,135 @@ pub struct CUgraphExecUpdateResultInfo {
 /// C function pointers carry no state, so a process has one driver.
 pub static DRIVER: OnceCell<Driver> = OnceCell::new();
 
-/// Declares `Driver`, and for each of its functions one of the same name that returns HIP's status.
-macro_rules! functions {
+/// Passes the functions to a macro. Where a name has a `_v2`, the bare one is an old ABI with 32-bit sizes.
+macro_rules! with_functions {
+    ($then:ident) => {
+        $then! {
+            cuInit(flags: c_uint);
+            cuDriverGetVersion(version: *mut c_int);
+            cuGetErrorName(code: CUresult, text: *mut *const c_char);
+            cuGetErrorString(code: CUresult, text: *mut *const c_char);
+
+            cuDeviceGetCount(count: *mut c_int);
+            cuDeviceGetName(name: *mut c_char, length: c_int, device: c_int);
+            cuDeviceGetUuid_v2(uuid: *mut hipUUID, device: c_int);
+            cuDeviceTotalMem_v2(bytes: *mut usize, device: c_int);
+            cuDeviceGetAttribute(value: *mut c_int, attribute: c_uint, device: c_int);
+            cuDeviceCanAccessPeer(can: *mut c_int, device: c_int, peer: c_int);
+            cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: c_int);
+            cuCtxGetCurrent(context: *mut CUcontext);
+            cuCtxSetCurrent(context: CUcontext);
+            cuCtxGetDevice(device: *mut c_int);
+            cuCtxSynchronize();
+            cuCtxGetLimit(value: *mut usize, limit: hipLimit_t);
+            cuCtxSetLimit(limit: hipLimit_t, value: usize);
+            cuCtxGetStreamPriorityRange(least: *mut c_int, greatest: *mut c_int);
+            cuCtxEnablePeerAccess(peer: CUcontext, flags: c_uint);
+
+            cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
+            cuMemAlloc_v2(pointer: *mut *mut c_void, bytes: usize);
+            cuMemFree_v2(pointer: *mut c_void);
+            cuMemHostAlloc(pointer: *mut *mut c_void, bytes: usize, flags: c_uint);
+            cuMemFreeHost(pointer: *mut c_void);
+            cuMemHostRegister_v2(pointer: *mut c_void, bytes: usize, flags: c_uint);
+            cuMemHostUnregister(pointer: *mut c_void);
+            cuMemHostGetDevicePointer_v2(device: *mut *mut c_void, host: *mut c_void, flags: c_uint);
+            cuMemAllocManaged(pointer: *mut *mut c_void, bytes: usize, flags: c_uint);
+            cuMemAdvise(pointer: *const c_void, bytes: usize, advice: hipMemoryAdvise, device: c_int);
+            cuMemPrefetchAsync(pointer: *const c_void, bytes: usize, device: c_int, stream: hipStream_t);
+            cuMemPoolCreate(pool: *mut hipMemPool_t, properties: *const hipMemPoolProps);
+            cuMemPoolDestroy(pool: hipMemPool_t);
+            cuMemPoolTrimTo(pool: hipMemPool_t, keep: usize);
+            cuMemPoolSetAttribute(pool: hipMemPool_t, attribute: hipMemPoolAttr, value: *mut c_void);
+            cuMemPoolGetAttribute(pool: hipMemPool_t, attribute: hipMemPoolAttr, value: *mut c_void);
+            cuMemAllocFromPoolAsync(pointer: *mut *mut c_void, bytes: usize, pool: hipMemPool_t, stream: hipStream_t);
+            cuMemAllocAsync(pointer: *mut *mut c_void, bytes: usize, stream: hipStream_t);
+            cuMemFreeAsync(pointer: *mut c_void, stream: hipStream_t);
+            cuPointerGetAttributes(count: c_uint, attributes: *const c_uint, values: *const *mut c_void, pointer: *const c_void);
+
+            cuMemcpy(to: *mut c_void, from: *const c_void, bytes: usize);
+            cuMemcpyAsync(to: *mut c_void, from: *const c_void, bytes: usize, stream: hipStream_t);
+            cuMemcpy2DAsync_v2(copy: *const Memcpy2D, stream: hipStream_t);
+            cuMemcpyPeerAsync(
+                to: *mut c_void, to_context: CUcontext, from: *const c_void, from_context: CUcontext, bytes: usize,
+                stream: hipStream_t
+            );
+            cuMemsetD8Async(to: *mut c_void, value: u8, count: usize, stream: hipStream_t);
+            cuMemsetD16Async(to: *mut c_void, value: u16, count: usize, stream: hipStream_t);
+            cuMemsetD32Async(to: *mut c_void, value: c_int, count: usize, stream: hipStream_t);
+
+            cuStreamCreate(stream: *mut hipStream_t, flags: c_uint);
+            cuStreamCreateWithPriority(stream: *mut hipStream_t, flags: c_uint, priority: c_int);
+            cuStreamDestroy_v2(stream: hipStream_t);
+            cuStreamSynchronize(stream: hipStream_t);
+            cuStreamQuery(stream: hipStream_t);
+            cuStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: c_uint);
+            cuStreamGetPriority(stream: hipStream_t, priority: *mut c_int);
+            cuStreamGetFlags(stream: hipStream_t, flags: *mut c_uint);
+            cuStreamAddCallback(stream: hipStream_t, callback: CUstreamCallback, data: *mut c_void, flags: c_uint);
+            cuStreamBeginCapture_v2(stream: hipStream_t, mode: hipStreamCaptureMode);
+            cuStreamEndCapture(stream: hipStream_t, graph: *mut hipGraph_t);
+            cuEventCreate(event: *mut hipEvent_t, flags: c_uint);
+            cuEventDestroy_v2(event: hipEvent_t);
+            cuEventRecord(event: hipEvent_t, stream: hipStream_t);
+            cuEventQuery(event: hipEvent_t);
+            cuEventSynchronize(event: hipEvent_t);
+            cuEventElapsedTime(milliseconds: *mut f32, start: hipEvent_t, end: hipEvent_t);
+            cuGraphInstantiateWithFlags(executable: *mut hipGraphExec_t, graph: hipGraph_t, flags: u64);
+            cuGraphExecUpdate_v2(executable: hipGraphExec_t, graph: hipGraph_t, outcome: *mut CUgraphExecUpdateResultInfo);
+            cuGraphLaunch(executable: hipGraphExec_t, stream: hipStream_t);
+            cuGraphDestroy(graph: hipGraph_t);
+            cuGraphExecDestroy(executable: hipGraphExec_t);
+
+            cuIpcGetMemHandle(handle: *mut hipIpcMemHandle_t, pointer: *mut c_void);
+            cuIpcOpenMemHandle_v2(pointer: *mut *mut c_void, handle: hipIpcMemHandle_t, flags: c_uint);
+            cuIpcCloseMemHandle(pointer: *mut c_void);
+            cuIpcGetEventHandle(handle: *mut hipIpcEventHandle_t, event: hipEvent_t);
+            cuIpcOpenEventHandle(event: *mut hipEvent_t, handle: hipIpcEventHandle_t);
+
+            cuModuleLoadDataEx(
+                module: *mut hipModule_t, image: *const c_void, count: c_uint, options: *mut c_uint, values: *mut *mut c_void
+            );
+            cuModuleUnload(module: hipModule_t);
+            cuModuleGetFunction(function: *mut hipFunction_t, module: hipModule_t, name: *const c_char);
+            cuModuleGetGlobal_v2(pointer: *mut *mut c_void, bytes: *mut usize, module: hipModule_t, name: *const c_char);
+            cuFuncGetAttribute(value: *mut c_int, attribute: hipFunction_attribute, function: hipFunction_t);
+            cuFuncSetAttribute(function: hipFunction_t, attribute: hipFunction_attribute, value: c_int);
+            cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut c_int, function: hipFunction_t, block: c_int, shared: usize);
+            cuOccupancyMaxPotentialBlockSize(
+                grid: *mut c_int, block: *mut c_int, function: hipFunction_t, shared_for_block: *const c_void, shared: usize,
+                limit: c_int
+            );
+            cuLaunchKernel(
+                function: hipFunction_t, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
+                block_z: c_uint, shared: c_uint, stream: hipStream_t, parameters: *mut *mut c_void, extra: *mut *mut c_void
+            );
+            cuLaunchCooperativeKernel(
+                function: hipFunction_t, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
+                block_z: c_uint, shared: c_uint, stream: hipStream_t, parameters: *mut *mut c_void
+            );
+            cuLaunchKernelEx(
+                config: *const CUlaunchConfig, function: hipFunction_t, parameters: *mut *mut c_void, extra: *mut *mut c_void
+            );
+            cuTensorMapEncodeTiled(
+                map: *mut c_void, element: c_uint, rank: c_uint, address: *mut c_void, sizes: *const u64, strides: *const u64,
+                tile: *const u32, element_strides: *const u32, interleave: c_uint, swizzle: c_uint, promotion: c_uint,
+                fill: c_uint
+            );
+        }
+    };
+}
+pub(crate) use with_functions;
+
+macro_rules! declare_driver {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {
         function_table! {
             pub struct Driver;
             $(pub fn $name($($argument: $type),*) -> CUresult;)*
         }
-
-        $(
-            #[inline]
-            #[allow(dead_code, reason = "errors are described through `Driver` itself")]
-            pub unsafe extern "C" fn $name($($argument: $type),*) -> hipError_t {
-                let Some(function) = DRIVER.get().and_then(|driver| driver.$name) else {
-                    return error::missing(stringify!($name));
-                };
-                // SAFETY: our caller upholds the CUDA function's contract.
-                let call = move || unsafe { function($($argument),*) };
-                match call() {
-                    CUDA_SUCCESS => hipError_t::hipSuccess,
-                    code => context::start_and_retry(code, &call),
-                }
-            }
-        )*
     };
 }
-
-// Where a name has a `_v2`, the bare one is an old ABI with 32-bit sizes.
-functions! {
-    cuInit(flags: c_uint);
-    cuDriverGetVersion(version: *mut c_int);
-    cuGetErrorName(code: CUresult, text: *mut *const c_char);
-    cuGetErrorString(code: CUresult, text: *mut *const c_char);
-
-    cuDeviceGetCount(count: *mut c_int);
-    cuDeviceGetName(name: *mut c_char, length: c_int, device: c_int);
-    cuDeviceGetUuid_v2(uuid: *mut hipUUID, device: c_int);
-    cuDeviceTotalMem_v2(bytes: *mut usize, device: c_int);
-    cuDeviceGetAttribute(value: *mut c_int, attribute: c_uint, device: c_int);
-    cuDeviceCanAccessPeer(can: *mut c_int, device: c_int, peer: c_int);
-    cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: c_int);
-    cuCtxGetCurrent(context: *mut CUcontext);
-    cuCtxSetCurrent(context: CUcontext);
-    cuCtxGetDevice(device: *mut c_int);
-    cuCtxSynchronize();
-    cuCtxGetLimit(value: *mut usize, limit: hipLimit_t);
-    cuCtxSetLimit(limit: hipLimit_t, value: usize);
-    cuCtxGetStreamPriorityRange(least: *mut c_int, greatest: *mut c_int);
-    cuCtxEnablePeerAccess(peer: CUcontext, flags: c_uint);
-
-    cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
-    cuMemAlloc_v2(pointer: *mut *mut c_void, bytes: usize);
-    cuMemFree_v2(pointer: *mut c_void);
-    cuMemHostAlloc(pointer: *mut *mut c_void, bytes: usize, flags: c_uint);
-    cuMemFreeHost(pointer: *mut c_void);
-    cuMemHostRegister_v2(pointer: *mut c_void, bytes: usize, flags: c_uint);
-    cuMemHostUnregister(pointer: *mut c_void);
-    cuMemHostGetDevicePointer_v2(device: *mut *mut c_void, host: *mut c_void, flags: c_uint);
-    cuMemAllocManaged(pointer: *mut *mut c_void, bytes: usize, flags: c_uint);
-    cuMemAdvise(pointer: *const c_void, bytes: usize, advice: hipMemoryAdvise, device: c_int);
-    cuMemPrefetchAsync(pointer: *const c_void, bytes: usize, device: c_int, stream: hipStream_t);
-    cuMemPoolCreate(pool: *mut hipMemPool_t, properties: *const hipMemPoolProps);
-    cuMemPoolDestroy(pool: hipMemPool_t);
-    cuMemPoolTrimTo(pool: hipMemPool_t, keep: usize);
-    cuMemPoolSetAttribute(pool: hipMemPool_t, attribute: hipMemPoolAttr, value: *mut c_void);
-    cuMemPoolGetAttribute(pool: hipMemPool_t, attribute: hipMemPoolAttr, value: *mut c_void);
-    cuMemAllocFromPoolAsync(pointer: *mut *mut c_void, bytes: usize, pool: hipMemPool_t, stream: hipStream_t);
-    cuMemAllocAsync(pointer: *mut *mut c_void, bytes: usize, stream: hipStream_t);
-    cuMemFreeAsync(pointer: *mut c_void, stream: hipStream_t);
-    cuPointerGetAttributes(count: c_uint, attributes: *const c_uint, values: *const *mut c_void, pointer: *const c_void);
-
-    cuMemcpy(to: *mut c_void, from: *const c_void, bytes: usize);
-    cuMemcpyAsync(to: *mut c_void, from: *const c_void, bytes: usize, stream: hipStream_t);
-    cuMemcpy2DAsync_v2(copy: *const Memcpy2D, stream: hipStream_t);
-    cuMemcpyPeerAsync(
-        to: *mut c_void, to_context: CUcontext, from: *const c_void, from_context: CUcontext, bytes: usize,
-        stream: hipStream_t
-    );
-    cuMemsetD8Async(to: *mut c_void, value: u8, count: usize, stream: hipStream_t);
-    cuMemsetD16Async(to: *mut c_void, value: u16, count: usize, stream: hipStream_t);
-    cuMemsetD32Async(to: *mut c_void, value: c_int, count: usize, stream: hipStream_t);
-
-    cuStreamCreate(stream: *mut hipStream_t, flags: c_uint);
-    cuStreamCreateWithPriority(stream: *mut hipStream_t, flags: c_uint, priority: c_int);
-    cuStreamDestroy_v2(stream: hipStream_t);
-    cuStreamSynchronize(stream: hipStream_t);
-    cuStreamQuery(stream: hipStream_t);
-    cuStreamWaitEvent(stream: hipStream_t, event: hipEvent_t, flags: c_uint);
-    cuStreamGetPriority(stream: hipStream_t, priority: *mut c_int);
-    cuStreamGetFlags(stream: hipStream_t, flags: *mut c_uint);
-    cuStreamAddCallback(stream: hipStream_t, callback: CUstreamCallback, data: *mut c_void, flags: c_uint);
-    cuStreamBeginCapture_v2(stream: hipStream_t, mode: hipStreamCaptureMode);
-    cuStreamEndCapture(stream: hipStream_t, graph: *mut hipGraph_t);
-    cuEventCreate(event: *mut hipEvent_t, flags: c_uint);
-    cuEventDestroy_v2(event: hipEvent_t);
-    cuEventRecord(event: hipEvent_t, stream: hipStream_t);
-    cuEventQuery(event: hipEvent_t);
-    cuEventSynchronize(event: hipEvent_t);
-    cuEventElapsedTime(milliseconds: *mut f32, start: hipEvent_t, end: hipEvent_t);
-    cuGraphInstantiateWithFlags(executable: *mut hipGraphExec_t, graph: hipGraph_t, flags: u64);
-    cuGraphExecUpdate_v2(executable: hipGraphExec_t, graph: hipGraph_t, outcome: *mut CUgraphExecUpdateResultInfo);
-    cuGraphLaunch(executable: hipGraphExec_t, stream: hipStream_t);
-    cuGraphDestroy(graph: hipGraph_t);
-    cuGraphExecDestroy(executable: hipGraphExec_t);
-
-    cuIpcGetMemHandle(handle: *mut hipIpcMemHandle_t, pointer: *mut c_void);
-    cuIpcOpenMemHandle_v2(pointer: *mut *mut c_void, handle: hipIpcMemHandle_t, flags: c_uint);
-    cuIpcCloseMemHandle(pointer: *mut c_void);
-    cuIpcGetEventHandle(handle: *mut hipIpcEventHandle_t, event: hipEvent_t);
-    cuIpcOpenEventHandle(event: *mut hipEvent_t, handle: hipIpcEventHandle_t);
-
-    cuModuleLoadDataEx(
-        module: *mut hipModule_t, image: *const c_void, count: c_uint, options: *mut c_uint, values: *mut *mut c_void
-    );
-    cuModuleUnload(module: hipModule_t);
-    cuModuleGetFunction(function: *mut hipFunction_t, module: hipModule_t, name: *const c_char);
-    cuModuleGetGlobal_v2(pointer: *mut *mut c_void, bytes: *mut usize, module: hipModule_t, name: *const c_char);
-    cuFuncGetAttribute(value: *mut c_int, attribute: hipFunction_attribute, function: hipFunction_t);
-    cuFuncSetAttribute(function: hipFunction_t, attribute: hipFunction_attribute, value: c_int);
-    cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut c_int, function: hipFunction_t, block: c_int, shared: usize);
-    cuOccupancyMaxPotentialBlockSize(
-        grid: *mut c_int, block: *mut c_int, function: hipFunction_t, shared_for_block: *const c_void, shared: usize,
-        limit: c_int
-    );
-    cuLaunchKernel(
-        function: hipFunction_t, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
-        block_z: c_uint, shared: c_uint, stream: hipStream_t, parameters: *mut *mut c_void, extra: *mut *mut c_void
-    );
-    cuLaunchCooperativeKernel(
-        function: hipFunction_t, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
-        block_z: c_uint, shared: c_uint, stream: hipStream_t, parameters: *mut *mut c_void
-    );
-    cuLaunchKernelEx(
-        config: *const CUlaunchConfig, function: hipFunction_t, parameters: *mut *mut c_void, extra: *mut *mut c_void
-    );
-    cuTensorMapEncodeTiled(
-        map: *mut c_void, element: c_uint, rank: c_uint, address: *mut c_void, sizes: *const u64, strides: *const u64,
-        tile: *const u32, element_strides: *const u32, interleave: c_uint, swizzle: c_uint, promotion: c_uint,
-        fill: c_uint
-    );
-}
+with_functions!(declare_driver);
 
 macro_rules! constants {
     ($($name:ident = $value:literal,)*) => {

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use hip_sys::{hipDeviceAttribute_t, hipDeviceProp_tR0600, hipError_t};
 
 use crate::attributes;
-use crate::cuda::*;
+use crate::driver::*;
 use crate::error::{self, check, status};
 
 /// The HIP whose ABI the table has. Callers choose struct layouts by it, so CUDA's own version would mislead them.

@@ -21,9 +21,9 @@
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "names and signatures are those of the C APIs")]
 
 mod attributes;
-mod context;
 mod cuda;
 mod device;
+mod driver;
 mod error;
 mod memory;
 mod module;

@@ -5,8 +5,8 @@ use std::ptr::{null, null_mut};
 
 use hip_sys::*;
 
-use crate::context;
 use crate::cuda::*;
+use crate::driver::*;
 use crate::error::{self, check, status};
 
 /// Runs `allocate`, unless no bytes are asked for: HIP then gives null.
@@ -184,7 +184,7 @@ pub unsafe extern "C" fn hipMemcpyPeerAsync(
     stream: hipStream_t,
 ) -> hipError_t {
     status(|| {
-        let (to_context, from_context) = (context::primary(to_device)?, context::primary(from_device)?);
+        let (to_context, from_context) = (primary(to_device)?, primary(from_device)?);
         // SAFETY: HIP's contract for the call covers CUDA's, and the contexts are retained for good.
         check(unless(bytes == 0, || unsafe { cuMemcpyPeerAsync(to, to_context, from, from_context, bytes, stream) }))
     })

@@ -6,6 +6,7 @@ use std::ptr::{null, null_mut, without_provenance_mut};
 use hip_sys::*;
 
 use crate::cuda::*;
+use crate::driver::*;
 use crate::error;
 
 /// Markers in a launch's `extra` list. The first two are CUDA's too; its list ends in null.

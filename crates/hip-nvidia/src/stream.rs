@@ -6,6 +6,7 @@ use std::ptr::null_mut;
 use hip_sys::*;
 
 use crate::cuda::*;
+use crate::driver::*;
 use crate::error;
 
 struct Callback {

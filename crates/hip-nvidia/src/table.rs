@@ -2,8 +2,8 @@
 
 use hip_sys::Table;
 
-use crate::cuda::*;
-use crate::{context, device, error, memory, module, stream};
+use crate::driver::*;
+use crate::{device, driver, error, memory, module, stream};
 
 pub fn fill() -> Table {
     let mut table = Table::default();
@@ -68,7 +68,7 @@ pub fn fill() -> Table {
         ($($module:ident: $($name:ident)*;)*) => { $($(table.$name = Some($module::$name);)*)* };
     }
     translated! {
-        context: hipSetDevice hipGetDevice hipDeviceEnablePeerAccess;
+        driver: hipSetDevice hipGetDevice hipDeviceEnablePeerAccess;
         device: hipRuntimeGetVersion hipDeviceGetAttribute hipGetDevicePropertiesR0600;
         error: hipGetErrorName hipGetErrorString hipGetLastError hipPeekAtLastError;
         memory: hipMalloc hipMallocManaged hipHostMalloc hipMallocAsync hipMallocFromPoolAsync hipFree hipHostFree

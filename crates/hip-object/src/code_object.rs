@@ -1,7 +1,7 @@
 use std::fmt;
 
-use crate::format::{amdgpu, cubin, ptx};
-use crate::{Error, Format, Global, Kernel, Offer, Target, limits};
+use crate::format::{Contents, amdgpu, ptx};
+use crate::{Error, Format, Global, Kernel, Offer, Target};
 
 const GFX950_MACHINE: u8 = 0x4f;
 
@@ -13,15 +13,6 @@ const GFX950_MACHINE: u8 = 0x4f;
 pub struct CodeObject {
     bytes: Vec<u8>,
     contents: Contents,
-}
-
-/// What a reader finds in an object.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Contents {
-    pub offer: Offer,
-    pub kernels: Vec<Kernel>,
-    pub globals: Vec<Global>,
-    pub has_init_or_fini: bool,
 }
 
 impl CodeObject {
@@ -87,19 +78,6 @@ impl CodeObject {
     pub(crate) fn relabel(&mut self, label: Offer) {
         amdgpu::relabel(&mut self.bytes, label);
         self.contents.offer = label;
-    }
-}
-
-impl Contents {
-    pub fn read(format: Format, bytes: &[u8]) -> Result<Self, Error> {
-        let read = match format {
-            Format::Amdgpu => amdgpu::read,
-            Format::Cubin => cubin::read,
-            Format::Ptx => ptx::read,
-            container => return Err(Error::NotBare(container)),
-        };
-        limits::check("the object's size in bytes", bytes.len() as u64, limits::UNPACKED_SIZE)?;
-        read(bytes)
     }
 }
 

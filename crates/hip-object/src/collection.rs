@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::code_object::Contents;
+use crate::format::Contents;
 use crate::format::bundle::{self, Bundle};
 use crate::format::compression::Packed;
 use crate::format::{amdgpu, archive, host};

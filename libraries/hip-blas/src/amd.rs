@@ -4,12 +4,12 @@ use std::ffi::CStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hip::sys::{Companion, env};
+use hip::sys::{Companion, env, folders};
 use hip::{Device, Error, ErrorKind, Result};
 use hip_vendor::{Twin, call, failures, require_code};
 
+use crate::functions::{Functions, Library};
 use crate::generated::Table;
-use crate::handle::{Functions, Library};
 
 pub static ROCBLAS: Twin<Functions> = Twin {
     companion: Companion { name: "rocBLAS", stem: "rocblas", symbol: c"rocblas_create_handle" },
@@ -82,7 +82,7 @@ fn serves(folder: &Path, chip: &str) -> bool {
 }
 
 fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
-    fs::read_dir(folder).into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+    folders::list(folder).into_iter().flatten()
 }
 
 #[cfg(test)]

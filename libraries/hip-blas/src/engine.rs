@@ -3,11 +3,15 @@
 use std::fmt;
 
 use hip::{Device, Error, ErrorKind, Result};
-use hip_vendor::Installed;
+use hip_vendor::{Installed, Twins};
 
 use crate::fallback::Fallback;
-use crate::handle::{BLAS, Handle};
+use crate::functions::Functions;
+use crate::handle::Handle;
 use crate::{amd, nvidia};
+
+// SAFETY: each twin loads the functions of its own library.
+static BLAS: Twins<Functions> = unsafe { Twins::new(&amd::ROCBLAS, &nvidia::CUBLAS, nvidia::RELEASES) };
 
 /// BLAS on one device.
 ///

@@ -1,37 +1,18 @@
 //! The vendor's handle, and the settings that each call needs.
 
 use std::ffi::c_void;
-use std::ops::Deref;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 
 use hip::interop::{Scope, Tracked};
 use hip::sys::{MissingSymbol, hipStream_t};
 use hip::{Device, Queue, Result};
-use hip_vendor::{Opened, Twins, call};
+use hip_vendor::call;
 
-use crate::amd;
 use crate::element::{Element, kind};
+use crate::functions::Library;
 use crate::generated::*;
-use crate::nvidia::{self, Cublas, Enum};
-
-pub type Library = &'static Opened<Functions>;
-
-// SAFETY: each twin loads the functions of its own library.
-pub static BLAS: Twins<Functions> = unsafe { Twins::new(&amd::ROCBLAS, &nvidia::CUBLAS, nvidia::RELEASES) };
-
-pub struct Functions {
-    pub table: Table,
-    pub cublas: Cublas,
-}
-
-impl Deref for Functions {
-    type Target = Table;
-
-    fn deref(&self) -> &Table {
-        &self.table
-    }
-}
+use crate::nvidia::{self, Enum};
 
 /// What both vendors advise for their recent GPUs.
 pub const WORKSPACE_BYTES: usize = 32 << 20;
@@ -89,7 +70,7 @@ impl Handle {
     }
 
     /// Runs `call` as one operation on the scope's memory.
-    #[inline]
+    #[inline(always)]
     pub fn run<'a, R>(
         &'a self,
         queue: &Queue,

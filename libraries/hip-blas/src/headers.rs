@@ -5,6 +5,7 @@ use library_tests::headers::Declarations;
 use crate::Complex64;
 use crate::amd::ROCBLAS;
 use crate::element::Aligned;
+use crate::functions::Cublas;
 use crate::generated::*;
 use crate::nvidia::*;
 

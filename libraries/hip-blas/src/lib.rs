@@ -26,6 +26,7 @@ mod amd;
 mod element;
 mod engine;
 mod fallback;
+mod functions;
 #[rustfmt::skip]
 mod generated;
 mod handle;

@@ -1,13 +1,13 @@
 //! cuBLAS as rocBLAS. Their functions take the same arguments but for GEMM's, and they number their enums differently.
 
-use std::ffi::{c_int, c_uint, c_void};
+use std::ffi::{c_int, c_uint};
 
 use hip::Result;
 use hip::sys::Companion;
 use hip_vendor::{Twin, failures, renamed};
 
+use crate::functions::{Cublas, Functions, Library};
 use crate::generated::*;
-use crate::handle::{Functions, Library};
 
 pub const RELEASES: &[(u32, &str)] = &[(13, "13"), (12, "12"), (11, "11")];
 
@@ -51,28 +51,6 @@ pub static CUBLAS: Twin<Functions> = Twin {
     // SAFETY: `headers.rs` holds both tables against cuBLAS's header.
     load: |lookup| unsafe { Functions { table: Table::load(lookup), cublas: Cublas::load(lookup) } },
 };
-
-hip::sys::function_table! {
-    /// The functions that rocBLAS has no match for.
-    pub struct Cublas;
-    pub fn cublasGetProperty(property: c_uint, value: *mut c_int) -> c_uint;
-    pub fn cublasSetMathMode(handle: rocblas_handle, mode: c_uint) -> c_uint;
-    pub fn cublasGemmEx(
-        handle: rocblas_handle, a_operation: rocblas_operation, b_operation: rocblas_operation,
-        m: c_int, n: c_int, k: c_int, alpha: *const c_void,
-        a: *const c_void, a_type: rocblas_datatype, lda: c_int,
-        b: *const c_void, b_type: rocblas_datatype, ldb: c_int, beta: *const c_void,
-        c: *mut c_void, c_type: rocblas_datatype, ldc: c_int, sums: c_int, algorithm: c_int,
-    ) -> c_uint;
-    pub fn cublasGemmStridedBatchedEx(
-        handle: rocblas_handle, a_operation: rocblas_operation, b_operation: rocblas_operation,
-        m: c_int, n: c_int, k: c_int, alpha: *const c_void,
-        a: *const c_void, a_type: rocblas_datatype, lda: c_int, a_step: i64,
-        b: *const c_void, b_type: rocblas_datatype, ldb: c_int, b_step: i64, beta: *const c_void,
-        c: *mut c_void, c_type: rocblas_datatype, ldc: c_int, c_step: i64,
-        count: c_int, sums: c_int, algorithm: c_int,
-    ) -> c_uint;
-}
 
 pub const CUBLAS_COMPUTE_32F: c_int = 68;
 pub const CUBLAS_COMPUTE_64F: c_int = 70;

@@ -8,7 +8,7 @@ use object::read::elf::{FileHeader, SectionHeader, Sym};
 
 use super::cursor::Cursor;
 use super::elf::{Elf, Section, Symbol};
-use crate::code_object::Contents;
+use crate::format::Contents;
 use crate::target::{Arch, Scope};
 use crate::{Argument, ArgumentKind, Error, Format, Global, Kernel, Offer, Target, Unloadable};
 

@@ -13,7 +13,7 @@ pub(crate) mod ptx;
 
 use std::fmt;
 
-use crate::{Error, Unloadable, limits};
+use crate::{Error, Global, Kernel, Offer, Unloadable, limits};
 
 /// A kind of file that holds GPU code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,5 +88,27 @@ impl fmt::Display for Format {
             Self::HostBinary => "host binary",
             Self::Archive => ".hipk archive",
         })
+    }
+}
+
+/// What a reader finds in an object.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Contents {
+    pub offer: Offer,
+    pub kernels: Vec<Kernel>,
+    pub globals: Vec<Global>,
+    pub has_init_or_fini: bool,
+}
+
+impl Contents {
+    pub fn read(format: Format, bytes: &[u8]) -> Result<Self, Error> {
+        let read = match format {
+            Format::Amdgpu => amdgpu::read,
+            Format::Cubin => cubin::read,
+            Format::Ptx => ptx::read,
+            container => return Err(Error::NotBare(container)),
+        };
+        limits::check("the object's size in bytes", bytes.len() as u64, limits::UNPACKED_SIZE)?;
+        read(bytes)
     }
 }

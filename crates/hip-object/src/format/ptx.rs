@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::iter::Peekable;
 
-use crate::code_object::Contents;
+use crate::format::Contents;
 use crate::{Argument, ArgumentKind, Error, Format, Global, Kernel, Offer, Target};
 
 const FORMAT: Format = Format::Ptx;

@@ -1,6 +1,5 @@
 use std::fmt;
 
-use super::table::PROCESSORS;
 use super::{Arch, Target};
 
 /// An AMD chip, and all that is known of it.
@@ -40,11 +39,6 @@ impl Features {
 }
 
 impl Processor {
-    /// Every known chip, in the order of their numbers.
-    pub fn all() -> &'static [Processor] {
-        PROCESSORS
-    }
-
     /// The target that means this chip in any mode.
     pub fn target(&self) -> Target {
         Target::bare(Arch::Chip(self.number))
@@ -58,11 +52,6 @@ impl Processor {
     /// The target whose code runs on it and on its relatives: a generic processor, or `gfx8`.
     pub fn generic(&self) -> Option<Target> {
         self.generic.map(Target::bare)
-    }
-
-    /// The other chips that have exactly its instruction set, so that their objects run on it once relabelled.
-    pub fn siblings(&self) -> impl Iterator<Item = &'static Processor> {
-        PROCESSORS.iter().filter(move |other| other.isa == self.isa && other.number != self.number)
     }
 
     /// Whether it is the graphics of a CPU. `None` if it comes in both forms, or if that is not known.

@@ -4,6 +4,18 @@ use super::Arch;
 use super::processor::Family::{self, *};
 use super::processor::{Features, Generic, Processor};
 
+impl Processor {
+    /// Every known chip, in the order of their numbers.
+    pub fn all() -> &'static [Processor] {
+        PROCESSORS
+    }
+
+    /// The other chips that have exactly its instruction set, so that their objects run on it once relabelled.
+    pub fn siblings(&self) -> impl Iterator<Item = &'static Processor> {
+        PROCESSORS.iter().filter(move |other| other.isa == self.isa && other.number != self.number)
+    }
+}
+
 /// In the order of their numbers.
 ///
 /// `same ISA` is the lowest chip for which LLVM has exactly the same feature set. It is all that keeps a relabelled

@@ -14,7 +14,7 @@ use self::layout::Symbols;
 pub(crate) use self::matrix::has_matrix_instructions;
 use self::metadata::Metadata;
 use super::elf::{Elf, Symbol, header};
-use crate::code_object::Contents;
+use crate::format::Contents;
 use crate::target::{Arch, Features};
 use crate::{Error, Format, Global, Offer, Target, Unloadable};
 

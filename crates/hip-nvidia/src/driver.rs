@@ -1,18 +1,40 @@
-//! HIP's current device, as CUDA's current context.
+//! Calling the driver as HIP is called: it starts by itself, and the current device is CUDA's current context.
 //!
 //! The driver's own per-thread state is the only record of which device is current. A copy kept here would go stale
 //! as soon as another library switched contexts.
 
 use std::cell::Cell;
-use std::ffi::{c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use hip_sys::hipError_t;
+use hip_sys::*;
 
 use crate::cuda::*;
 use crate::error::{self, check, status};
+
+/// For each of the driver's functions, one of the same name that returns HIP's status.
+macro_rules! wrap {
+    ($($name:ident($($argument:ident: $type:ty),*);)*) => {
+        $(
+            #[inline]
+            #[allow(dead_code, reason = "errors are described through `Driver` itself")]
+            pub unsafe extern "C" fn $name($($argument: $type),*) -> hipError_t {
+                let Some(function) = DRIVER.get().and_then(|driver| driver.$name) else {
+                    return error::missing(stringify!($name));
+                };
+                // SAFETY: our caller upholds the CUDA function's contract.
+                let call = move || unsafe { function($($argument),*) };
+                match call() {
+                    CUDA_SUCCESS => hipError_t::hipSuccess,
+                    code => start_and_retry(code, &call),
+                }
+            }
+        )*
+    };
+}
+with_functions!(wrap);
 
 /// Each device's primary context, null until first used. They are never released.
 static PRIMARY: OnceLock<Box<[AtomicPtr<c_void>]>> = OnceLock::new();
@@ -83,7 +105,7 @@ pub extern "C" fn hipDeviceEnablePeerAccess(peer: c_int, flags: c_uint) -> hipEr
 /// HIP starts by itself, and a new thread is on device 0. CUDA fails in both cases, so they are put right here, where
 /// they cost a successful call nothing.
 #[cold]
-pub fn start_and_retry(mut code: CUresult, call: &dyn Fn() -> CUresult) -> hipError_t {
+fn start_and_retry(mut code: CUresult, call: &dyn Fn() -> CUresult) -> hipError_t {
     thread_local!(static STARTING: Cell<bool> = const { Cell::new(false) });
 
     if !matches!(code, CUDA_ERROR_NOT_INITIALIZED | CUDA_ERROR_INVALID_CONTEXT) || STARTING.replace(true) {
