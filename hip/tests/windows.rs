@@ -29,7 +29,7 @@ fn on_a_machine_with(files: &[(&str, &str)], check: impl FnOnce(&Path)) {
     command.env("PATH", root.path().join("driver"));
     let output = command.env("HIP_RTC_CACHE", "off").output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains("1 passed"), "{text}");
+    assert!(output.status.success() && text.contains("1 passed"), "{text}{}", String::from_utf8_lossy(&output.stderr));
 }
 
 /// The stand-in for hipRTC refuses every program, and is asked only once its comgr has been found.

@@ -52,7 +52,7 @@ impl Installation {
                 Self::Hiprtc([runtime, rtc, comgr]) => {
                     Library::runtime_at(runtime)?;
                     let rtc = Library::open("hipRTC", c"hiprtcCompileProgram", [rtc])?;
-                    Library::open("comgr", c"amd_comgr_get_isa_name", [comgr])?;
+                    Library::open("comgr", c"amd_comgr_action_info_set_isa_name", [comgr])?;
                     Ok(rtc.rtc_table())
                 }
                 #[cfg(feature = "nvidia")]
