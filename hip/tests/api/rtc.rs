@@ -240,7 +240,8 @@ fn the_compiler_has_a_large_stack_inside_the_process_too() {
 
 /// LLVM 22, which hipRTC 7.2 has, gets this wrong unless a pass is turned off.
 #[test]
-#[ignore = "needs hipRTC"]
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[ignore = "needs HIP 7.2.4"]
 fn addresses_that_step_back_on_opposite_conditions_are_both_right() {
     let source = "extern \"C\" __global__ void k(int* x) {
         const int* q = x + 4 + threadIdx.x;
@@ -248,7 +249,9 @@ fn addresses_that_step_back_on_opposite_conditions_are_both_right() {
         int first = *(q - !less), second = *(q - less);
         x[0] = first, x[1] = second;
     }";
-    assert_eq!(run_on_gfx803(uncached(source), &[1, 0, 20, 30, 40, 50])[..2], [30, 40]);
+    crate::choosing_on_rocm::on_rocm("debian-hip-7", "gfx1030", &[], |_| {
+        assert_eq!(run_on_gfx803(uncached(source), &[1, 0, 20, 30, 40, 50])[..2], [30, 40]);
+    });
 }
 
 /// Runs one thread of the kernel `k` on `values`.
