@@ -1,5 +1,10 @@
 //! The checks in `kernels/`, built by clang and run on the simulator.
 
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::process::Command;
+
+use hip::object::CodeObject;
 use hip::{Code, Grid, InOut};
 
 use crate::support::{CHIPS, build, build_with_rocm, object, run_checks, simulated, source, try_text};
@@ -52,6 +57,31 @@ fn float_and_system_atomics_work_on_pinned_memory() -> hip::Result<()> {
         assert_eq!(*pinned.read()?, [0, (64f64.to_bits() >> 32) as i32, bits(64.0), bits(63.0), -63, 63]);
     }
     Ok(())
+}
+
+/// The mnemonics of the atomic instructions in an object.
+fn atomics_in(object: &CodeObject) -> BTreeSet<String> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(object.bytes()).unwrap();
+    let output = Command::new("llvm-objdump").arg("--disassemble").arg(file.path()).output().unwrap();
+    let listing = String::from_utf8(output.stdout).unwrap();
+    listing.split_whitespace().filter(|word| word.contains("_atomic_")).map(String::from).collect()
+}
+
+/// The choice decides whether they work on pinned memory, and this does not rest on the simulator's model of that.
+#[test]
+#[ignore = "needs clang, llvm-objdump and ROCm's headers"]
+fn float_and_system_atomics_use_the_instructions_that_amds_do() {
+    let text = r#"#include <hip/hip_runtime.h>
+        __global__ void k(float* single, double* twice, int* whole, int n) {
+            atomicAdd(single, 1.0f), atomicAdd(twice, 1.0), atomicMin_system(whole, n), atomicOr_system(whole + 1, n);
+        }"#;
+    for chip in CHIPS {
+        let [ours, amds] = [build, build_with_rocm]
+            .map(|headers| atomics_in(&try_text("k.hip", text, |path| headers(path, chip)).unwrap()));
+        assert!(!ours.is_empty());
+        assert_eq!(ours, amds, "{chip}");
+    }
 }
 
 #[test]
