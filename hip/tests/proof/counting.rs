@@ -81,3 +81,13 @@ fn a_new_buffer_is_not_zeroed_for_a_launch_or_a_whole_write() {
     calls.retain(|&name| name != "hipSetDevice");
     assert_eq!(calls, ["hipModuleLaunchKernel", "hipMemcpyAsync"]);
 }
+
+/// Users of ROCm 7.2 report overlapping blocks from `hipMallocAsync`.
+#[test]
+fn a_pool_takes_nothing_from_the_drivers_pools() {
+    let (_process, device) = (share_the_process(), device());
+    let stream = device.stream().unwrap();
+    let mut calls = calls_of(|| drop(device.pool().unwrap().alloc::<u32>(&stream, 8).unwrap()));
+    calls.retain(|name| name.starts_with("hipMalloc"));
+    assert_eq!(calls, ["hipMalloc"]);
+}

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use hip::{Buffer, Device, Grid, Result, Stream};
 
-use crate::{PROCESS, block_on, chosen_platform, code_for, kernels, length, snapshots};
+use crate::{PROCESS, block_on, chosen_platform, code_for, kernels, length, snapshots, two_simulated_gpus};
 
 /// Counts the bytes on Rust's heap, which are all of ours and all of the simulator's.
 struct Counting(AtomicIsize);
@@ -165,4 +165,22 @@ fn modules_and_their_kernels() {
             unsafe { it.stream.launch(&empty, Grid::new(1, 1)?, ()) }
         })
     });
+}
+
+#[test]
+fn simulated_machines_and_their_memory() {
+    const MACHINES: isize = 20;
+    const LEN: usize = 4 << 20;
+    let _alone = PROCESS.write().unwrap_or_else(PoisonError::into_inner);
+    let cycle = || {
+        let device = two_simulated_gpus(0).device(0)?;
+        let stream = device.stream()?;
+        stream.copy(&stream.alloc::<u8>(LEN)?, &mut device.pinned(LEN)?)
+    };
+    // The first round fills the simulator's quarantine of freed memory, which all machines share.
+    let [before, after] = [(); 2].map(|()| {
+        (0..MACHINES).for_each(|_| cycle().unwrap());
+        HEAP.0.load(Relaxed)
+    });
+    assert!(after - before < MACHINES * HOST_NOISE, "the heap grew by {} bytes", after - before);
 }
