@@ -76,6 +76,20 @@ pub(crate) struct Driver {
     pub is_fault_reported: Arc<AtomicBool>,
     pub reports: crate::safe::Reports,
     pub library: Option<Library>,
+    /// The machine that was started for this runtime alone.
+    #[cfg(feature = "sim")]
+    pub machine: std::sync::OnceLock<hip_sim::Started>,
+}
+
+/// What a poisoned device leaks would otherwise add up over a suite of tests, each with a machine of its own.
+#[cfg(feature = "sim")]
+impl Drop for Driver {
+    fn drop(&mut self) {
+        if let Some(machine) = self.machine.get().filter(|_| !fork::is_child()) {
+            // SAFETY: every buffer holds the driver, so none is left.
+            unsafe { machine.retire() };
+        }
+    }
 }
 
 impl Driver {

@@ -81,7 +81,9 @@ impl Runtime {
     pub fn simulated(machine: hip_sim::Machine) -> Result<Self> {
         fork::check()?;
         let started = machine.start()?;
-        Self::new(Platform::Sim, started.table(), None, Some(started.ordinals()))
+        let runtime = Self::new(Platform::Sim, started.table(), None, Some(started.ordinals()))?;
+        runtime.driver.machine.get_or_init(|| started);
+        Ok(runtime)
     }
 
     /// Opens a runtime over any table, such as another's with some functions wrapped.
@@ -104,6 +106,8 @@ impl Runtime {
             is_fault_reported: Arc::default(),
             reports: Default::default(),
             library,
+            #[cfg(feature = "sim")]
+            machine: Default::default(),
         };
         // SAFETY: each call writes at most one integer.
         let count = unsafe {

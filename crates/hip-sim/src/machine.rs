@@ -83,6 +83,17 @@ impl Started {
     pub fn ordinals(&self) -> Range<i32> {
         self.ordinals.clone()
     }
+
+    /// Gives the host back what no call can free: the memory and modules of GPUs that have faulted, and the freed blocks that
+    /// are kept to catch stale pointers. Other allocations stay, for [`inspect`](crate::inspect) to show as leaks.
+    ///
+    /// # Safety
+    /// Host memory that was allocated through a GPU that has faulted must not be used again.
+    pub unsafe fn retire(&self) {
+        if let Some((system, _)) = self.ordinals().next().and_then(System::of) {
+            system.retire();
+        }
+    }
 }
 
 #[cfg(test)]

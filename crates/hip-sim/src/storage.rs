@@ -15,6 +15,8 @@ pub(crate) const GAP: usize = 4096;
 /// Owned bytes that are reached through their address.
 pub(crate) struct Storage {
     pointer: NonNull<u8>,
+    len: usize,
+    allocation: NonNull<u8>,
     layout: Layout,
 }
 
@@ -26,19 +28,25 @@ unsafe impl Sync for Storage {}
 impl Storage {
     /// Poisoned bytes, if the host has that many.
     pub fn new(len: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(len.checked_add(GAP)?, ALIGNMENT).ok()?;
-        // SAFETY: the gap makes the size more than zero.
-        let pointer = NonNull::new(unsafe { std::alloc::alloc(layout) })?;
-        // SAFETY: the allocation holds at least `len` bytes.
-        unsafe { pointer.write_bytes(POISON, len) };
-        Some(Self { pointer, layout })
+        let storage = Self::from_allocator(len, std::alloc::alloc)?;
+        // SAFETY: it holds `len` bytes.
+        unsafe { storage.pointer.write_bytes(POISON, len) };
+        Some(storage)
     }
 
-    /// Zeros, aligned to 8. The host's allocator provides no pages for large ones until they are used.
+    /// Zeros. The host's allocator provides no pages for large ones until they are used.
     pub fn zeroed(len: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(len.checked_add(GAP)?, 8).ok()?;
+        Self::from_allocator(len, std::alloc::alloc_zeroed)
+    }
+
+    /// Aligns by hand: glibc's `memalign` cannot reuse the hole that an equal block left, so its heap would only grow.
+    fn from_allocator(len: usize, allocate: unsafe fn(Layout) -> *mut u8) -> Option<Self> {
+        let layout = Layout::array::<u8>(len.checked_add(ALIGNMENT + GAP)?).ok()?;
         // SAFETY: the gap makes the size more than zero.
-        Some(Self { pointer: NonNull::new(unsafe { std::alloc::alloc_zeroed(layout) })?, layout })
+        let allocation = NonNull::new(unsafe { allocate(layout) })?;
+        // SAFETY: the offset is less than `ALIGNMENT`.
+        let pointer = unsafe { allocation.add(allocation.align_offset(ALIGNMENT)) };
+        Some(Self { pointer, len, allocation, layout })
     }
 
     /// For use while a kernel runs.
@@ -52,7 +60,7 @@ impl Storage {
     }
 
     pub fn range(&self) -> Range<usize> {
-        self.address()..self.address() + self.layout.size() - GAP
+        self.address()..self.address() + self.len
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
@@ -64,6 +72,6 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         // SAFETY: it was allocated with this layout.
-        unsafe { std::alloc::dealloc(self.pointer.as_ptr(), self.layout) };
+        unsafe { std::alloc::dealloc(self.allocation.as_ptr(), self.layout) };
     }
 }

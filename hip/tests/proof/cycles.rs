@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::PoisonError;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-use hip::{Buffer, Device, Grid, Result, Stream};
+use hip::{Buffer, Device, ErrorKind, Grid, Result, Stream};
 
 use crate::{PROCESS, block_on, chosen_platform, code_for, kernels, length, snapshots, two_simulated_gpus};
 
@@ -172,15 +172,27 @@ fn simulated_machines_and_their_memory() {
     const MACHINES: isize = 20;
     const LEN: usize = 4 << 20;
     let _alone = PROCESS.write().unwrap_or_else(PoisonError::into_inner);
-    let cycle = || {
-        let device = two_simulated_gpus(0).device(0)?;
+    let cycle = || -> Result<()> {
+        let runtime = two_simulated_gpus(0);
+        let device = runtime.device(0)?;
         let stream = device.stream()?;
-        stream.copy(&stream.alloc::<u8>(LEN)?, &mut device.pinned(LEN)?)
+        stream.copy(&stream.alloc::<u8>(LEN)?, &mut device.pinned(LEN)?)?;
+        (0..100).try_for_each(|_| device.pinned::<u8>(4096).map(drop))?;
+
+        let faulty = runtime.device(1)?;
+        let (fill, stream) = (faulty.load(&kernels::CODE)?.kernel(kernels::fill_u32)?, faulty.stream()?);
+        let mut buffer = stream.alloc(LEN / 4)?;
+        // SAFETY: the simulator stops the kernel.
+        unsafe { stream.launch(&fill, Grid::new(1, 64)?, (buffer.slice_mut(..1)?, 1, 64))? };
+        assert_eq!(stream.synchronize().unwrap_err().kind(), ErrorKind::Fault);
+        Ok(())
     };
     // The first round fills the simulator's quarantine of freed memory, which all machines share.
     let [before, after] = [(); 2].map(|()| {
         (0..MACHINES).for_each(|_| cycle().unwrap());
-        HEAP.0.load(Relaxed)
+        (HEAP.0.load(Relaxed), resident())
     });
-    assert!(after - before < MACHINES * HOST_NOISE, "the heap grew by {} bytes", after - before);
+    // The bytes of a code object that could not be unloaded are leaked.
+    assert!(after.0 - before.0 < MACHINES * 4 * HOST_NOISE, "the heap grew by {} bytes", after.0 - before.0);
+    assert!(after.1 <= before.1.map(|bytes| bytes + RESIDENT_NOISE), "the process grew: {before:?}, {after:?}");
 }

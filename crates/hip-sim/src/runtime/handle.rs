@@ -59,6 +59,10 @@ impl<T: Resource> Handles<T> {
         self.0.remove(&handle).ok_or_else(|| Self::stale(handle))
     }
 
+    pub fn retain(&mut self, keep: impl Fn(&T) -> bool) {
+        self.0.retain(|_, value| keep(value));
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &T> {
         self.0.values()
     }

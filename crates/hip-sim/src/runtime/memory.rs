@@ -232,6 +232,13 @@ impl AddressSpace {
         }
     }
 
+    /// Lets go of the blocks that were freed, and of the live ones that `is_lost`.
+    pub fn discard(&mut self, is_lost: impl Fn(&Block) -> bool) {
+        self.live.retain(|_, block| !is_lost(block));
+        self.registered.retain(|_, block| !is_lost(block));
+        self.quarantine = VecDeque::new();
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = &Arc<Block>> {
         self.live.values()
     }

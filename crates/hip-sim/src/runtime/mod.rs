@@ -80,6 +80,15 @@ impl System {
         self.first_ordinal + device as i32
     }
 
+    /// See [`crate::Started::retire`].
+    pub fn retire(&self) {
+        let State { devices, memory, modules, functions, .. } = &mut *self.lock();
+        let has_faulted = |device: usize| devices[device].fault.is_some();
+        memory.discard(|block| has_faulted(block.device));
+        modules.retain(|module| !has_faulted(module.device));
+        functions.retain(|function| !has_faulted(function.device));
+    }
+
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
