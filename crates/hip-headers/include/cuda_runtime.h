@@ -7,6 +7,8 @@
 #include <hip/detail/amd.h>
 #include <hip/detail/cuda_intrinsics.h>
 #if defined(HIP_RS_COMPLETE)
+#include <hip/detail/cuda_doubles.h>
+#include <hip/detail/cuda_dpx.h>
 #include <hip/detail/cuda_host.h>
 #endif
 #endif

@@ -54,25 +54,40 @@ pub struct Setup {
     pub compiler: Compiler,
     /// The dialect of the source.
     pub dialect: Dialect,
-    is_fallback: bool,
+    stage: Stage,
+}
+
+/// How much a setup holds. A source gets the least with which it compiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Stage {
+    /// What most kernels use.
+    Light,
+    /// Also the host API and the C++ library, which take longer to parse than most kernels take to compile.
+    Complete,
+    /// Also macros that let inline PTX pass where no kernel reaches it.
+    DeferredPtx,
 }
 
 impl Setup {
     /// The setup to try first.
     pub fn new(compiler: Compiler, dialect: Dialect) -> Self {
-        Self { compiler, dialect, is_fallback: false }
+        Self { compiler, dialect, stage: Stage::Light }
     }
 
     /// The setup to try after this one failed with `log`, if another may do better.
-    ///
-    /// AMD's and NVIDIA's headers bring in the host API and much of the C++ library, which takes several times as long
-    /// to parse as most kernels take to compile. So only a source that does not compile without them gets them.
     pub fn fallback(self, log: &str) -> Option<Self> {
         let failed_to_parse =
             log.contains(" generated when compiling") && log.contains("error: ") && !log.contains("lld: error");
         let lacks_new = ["operator new", "operator delete"].iter().any(|name| log.contains(&format!("symbol: {name}")));
-        let can_help = matches!(self.compiler, Compiler::Clang | Compiler::Hiprtc) && (failed_to_parse || lacks_new);
-        (can_help && !self.is_fallback).then_some(Self { is_fallback: true, ..self })
+        let stage = match self.compiler {
+            Compiler::Clang | Compiler::Hiprtc if self.dialect == Dialect::Cuda && explain::refuses_operands(log) => {
+                Stage::DeferredPtx
+            }
+            Compiler::Clang | Compiler::Hiprtc if failed_to_parse || lacks_new => Stage::Complete,
+            Compiler::Nvrtc if log.contains("in JIT mode") => Stage::Complete,
+            _ => return None,
+        };
+        (stage > self.stage).then_some(Self { stage, ..self })
     }
 
     /// The headers by path, [`PRELUDE`] among them. Those outside `hip/` stand in for another library's, so they go
@@ -116,21 +131,27 @@ impl Setup {
 
     /// The arguments to pass along with [`headers`](Self::headers).
     pub fn flags(self) -> Vec<&'static str> {
-        match self.compiler {
+        match (self.compiler, self.stage) {
             // Under clang, kernels may call the C++ library's `constexpr` functions.
-            Compiler::Nvcc => vec!["--expt-relaxed-constexpr"],
-            _ => Vec::from_iter(self.is_fallback.then_some("-DHIP_RS_COMPLETE")),
+            (Compiler::Nvcc, _) => vec!["--expt-relaxed-constexpr"],
+            (_, Stage::Light) => Vec::new(),
+            (Compiler::Nvrtc, _) => vec!["-DHIP_RS_COMPLETE", "-default-device"],
+            (_, Stage::Complete) => vec!["-DHIP_RS_COMPLETE"],
+            (_, Stage::DeferredPtx) => vec!["-DHIP_RS_COMPLETE", "-DHIP_RS_DEFER_PTX"],
         }
     }
 
     /// The cause of a failed compilation, where the compiler's `log` names only the line.
     pub fn explain(self, log: &str) -> Option<&'static str> {
-        let is_bundled_clang = matches!(self.compiler, Compiler::Clang | Compiler::Hiprtc);
-        explain::cause(log, self.dialect == Dialect::Cuda).filter(|_| is_bundled_clang)
+        match self.compiler {
+            Compiler::Clang | Compiler::Hiprtc => explain::under_clang(log, self.dialect == Dialect::Cuda),
+            Compiler::Nvrtc => explain::under_nvrtc(log, self.stage > Stage::Light),
+            Compiler::ClangWithRocm | Compiler::Nvcc => None,
+        }
     }
 
     fn has_built_in_headers(self) -> bool {
-        self.compiler == Compiler::Hiprtc && self.dialect == Dialect::Hip && !self.is_fallback
+        self.compiler == Compiler::Hiprtc && self.dialect == Dialect::Hip && self.stage == Stage::Light
     }
 
     fn prelude(self) -> String {
@@ -142,8 +163,9 @@ impl Setup {
             (Hiprtc, Cuda) => &["detail/hiprtc_libraries", "detail/cuda_on_amd"],
             (Clang, Hip) => &["detail/amd_prelude"],
             (Clang, Cuda) => &["detail/cuda_on_amd"],
-            (Nvcc | Nvrtc, Hip) => &["hip_runtime"],
-            (Nvrtc, Cuda) => &["detail/libc_macros"],
+            (Nvrtc, Hip) => &["hip_runtime", "detail/nvrtc_host"],
+            (Nvrtc, Cuda) => &["detail/libc_macros", "detail/nvrtc_host"],
+            (Nvcc, Hip) => &["hip_runtime"],
             (Nvcc, Cuda) => &[],
         };
         let dialect = if self.dialect == Cuda { "#define HIP_RS_CUDA 1\n" } else { "" };

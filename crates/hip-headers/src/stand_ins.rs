@@ -20,11 +20,21 @@ const CUDA: Aliases = &[
         "cuda_runtime.h",
         &[
             "builtin_types.h",
+            "common_functions.h",
+            "cuda_device_runtime_api.h",
             "cuda_runtime_api.h",
             "device_atomic_functions.h",
             "device_functions.h",
             "device_launch_parameters.h",
+            "device_types.h",
+            "driver_functions.h",
             "driver_types.h",
+            "host_defines.h",
+            "library_types.h",
+            "math_functions.h",
+            "sm_20_atomic_functions.h",
+            "sm_30_intrinsics.h",
+            "sm_61_intrinsics.h",
             "vector_functions.h",
             "vector_types.h",
         ],
@@ -102,15 +112,21 @@ pub fn clang_libraries() -> [Header; 2] {
     [unless_installed("omp.h", "1", openmp), ("complex".into(), complex.into())]
 }
 
-/// The C and C++ libraries for NVRTC, which cannot read the system's.
-pub fn nvrtc_libraries() -> impl Iterator<Item = Header> {
+/// The parts of the C and C++ libraries that kernels use.
+fn device_libraries() -> impl Iterator<Item = Header> {
     let c = c_headers().map(|name| (name, include("hip/detail/rtc_libc.h")));
     c.chain(CPP_HEADERS.map(|name| (name.into(), include("hip/detail/rtc_std.h"))))
 }
 
+/// The C and C++ libraries for NVRTC, which cannot read the system's.
+pub fn nvrtc_libraries() -> impl Iterator<Item = Header> {
+    let for_the_host = ["ctime", "iostream", "time.h", "vector"];
+    device_libraries().chain(for_the_host.map(|name| (name.into(), include("hip/detail/nvrtc_host.h"))))
+}
+
 /// The same for hipRTC with our headers. It takes the system's if they are installed.
 pub fn hiprtc_libraries() -> impl Iterator<Item = Header> {
-    nvrtc_libraries().map(|(name, ours)| unless_installed(&name, "defined(HIP_RS_HAS_LIBRARIES)", &ours))
+    device_libraries().map(|(name, ours)| unless_installed(&name, "defined(HIP_RS_HAS_LIBRARIES)", &ours))
 }
 
 /// The C library for hipRTC with its built-in headers. Before HIP 7 the system's clash with their types.

@@ -170,10 +170,10 @@ impl Program {
         self.compile(device.properties().real_target)
     }
 
-    /// A source that fails may need more headers than most, and gets a second attempt with those.
+    /// A source that fails may need more headers than most, and is tried again with those.
     fn run(&self, compiler: &Compiler, mut setup: Setup, job: &Job) -> Result<Output> {
         let mut outcome = compiler.run(job.request())?;
-        if let Some(fallback) = outcome.as_ref().err().and_then(|failure| setup.fallback(&failure.log)) {
+        while let Some(fallback) = outcome.as_ref().err().and_then(|failure| setup.fallback(&failure.log)) {
             setup = fallback;
             let mut request = Job::new(self, setup)?.request();
             request.options.insert(0, job.options[0].clone());

@@ -10,6 +10,20 @@ template <class Value, int Step> __global__ void advance(Value* values) { values
 
 KERNEL(host_code_is_ignored) { CHECK(warpSize == 32); }
 
+// A macro that is meant for both sides, and picks one by `__CUDA_ARCH__`.
+#if defined(__CUDA_ARCH__)
+#define FAIL() __trap()
+#else
+#define FAIL() abort()
+#endif
+
+constexpr int twice(int value) { return 2 * value; }
+KERNEL(kernels_call_plain_constexpr_functions) { CHECK(twice(opaque(4)) == 8); }
+
+__host__ void keep_memory(cudaMemPool_t pool, size_t bytes) {
+    if (cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &bytes) != cudaSuccess) FAIL();
+}
+
 int main() {
     std::vector<__nv_bfloat16> values(100, __float2bfloat16(expf(rand())));
     int* buffer = (int*)malloc(max(4, 8));

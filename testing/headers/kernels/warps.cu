@@ -17,6 +17,7 @@ KERNEL(shuffles_stay_in_the_warp) {
     CHECK(__shfl_up_sync(0xffffffff, id, 3) == (LANE < 3 ? id : id - 3));
     CHECK(__shfl_down_sync(0xffffffff, id, 3) == (LANE > 28 ? id : id + 3));
     CHECK(__shfl_down_sync(0xffffffff, double(id), 1, 8) == (id % 8 == 7 ? id : id + 1));
+    CHECK(__shfl_down_sync(0xffffffff, id, 33) == (LANE == 31 ? id : id + 1));
     for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(0xffffffff, sum, step);
     CHECK(sum == 32 * FIRST + 496 && __reduce_add_sync(0xffffffff, id) == sum && __reduce_max_sync(~0u, id) == FIRST + 31);
 }
@@ -86,4 +87,18 @@ KERNEL(scattered_lanes_form_groups) {
     CHECK(cg::reduce(third, 1, cg::plus<int>()) == third.size());
     CHECK(third.ballot(LANE < 9) == 7);
     CHECK(cg::binary_partition(warp, LANE < 5).size() == (LANE < 5 ? 5 : 27));
+}
+
+KERNEL(tiles_span_several_warps) {
+    __shared__ cg::block_tile_memory<128> memory;
+    auto whole = cg::tiled_partition<128>(cg::this_thread_block(memory));
+    auto half = cg::tiled_partition<64>(whole);
+    unsigned id = threadIdx.x, first = id / 64 * 64;
+    CHECK(half.meta_group_rank() == id / 64 && half.thread_rank() == id - first && half.shfl(id, 41) == first + 41);
+    CHECK(cg::reduce(whole, double(id), cg::plus<double>()) == 127 * 64);
+    CHECK(cg::inclusive_scan(whole, 1u) == id + 1);
+    CHECK(cg::exclusive_scan(half, 2u) == 2 * (id - first));
+    CHECK(half.any(id == 100) == (first == 64));
+    // One tile meets without the other.
+    if (first == 64) CHECK(cg::reduce(half, id, cg::less<unsigned>()) == 64);
 }

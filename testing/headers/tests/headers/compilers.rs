@@ -10,6 +10,7 @@ use hip::rtc::Program;
 use crate::support::{build, object, run_checks, simulated, source, tool};
 
 const KERNELS: [&str; 3] = ["meaning.hip", "warps.cu", "types.cu"];
+const PROGRAMS: [&str; 2] = ["program.hip", "program.cu"];
 
 fn at_run_time(file: &str, target: Target) -> CodeObject {
     let text = |file| fs::read_to_string(source(file)).unwrap();
@@ -38,7 +39,7 @@ fn with_library(variable: &str, folder: &str, body: impl FnOnce()) {
 fn hiprtc_builds_what_clang_does() {
     with_library("HIP_RUNTIME_PATH", "rocm-6.3.3/lib", || {
         let gpu = simulated("gfx90a");
-        for file in KERNELS.into_iter().chain(["program.hip", "program.cu"]) {
+        for file in KERNELS.into_iter().chain(PROGRAMS) {
             run_checks(&gpu, &at_run_time(file, gpu.target()));
         }
     });
@@ -56,9 +57,28 @@ fn nvrtc_builds_them_without_cudas_headers() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs NVRTC"]
+fn nvrtc_ignores_host_code_or_says_why_it_cannot() {
+    with_library("HIP_NVRTC_PATH", "nvrtc/nvidia/cu13/lib", || {
+        let target = "sm_90".parse().unwrap();
+        for file in PROGRAMS {
+            for object in [at_run_time(file, target), object(&build(source(file), "compute_90"))] {
+                assert!(object.kernel("host_code_is_ignored").is_some(), "{file}");
+                assert!(object.kernel("_Z7advanceIiLi3EEvPT_").is_some(), "{file}");
+            }
+        }
+        for text in ["#include <thread>", "int main() { return system(\"\"); }"] {
+            let error = Program::new(text).cache(None).compile(target).unwrap_err().to_string();
+            assert!(error.contains("with nvcc"), "{error}");
+        }
+    });
+}
+
+#[test]
 #[ignore = "needs nvcc"]
 fn nvcc_builds_them_with_its_own_headers() {
-    for file in ["meaning.hip", "program.hip", "program.cu"] {
+    for file in PROGRAMS.into_iter().chain(["meaning.hip"]) {
         let object = object(build(source(file), "compute_90").env("CUDACXX", tool("nvcc/nvidia/cu13/bin/nvcc")));
         assert!(object.kernels().len() > 1);
     }
@@ -69,7 +89,7 @@ fn nvcc_builds_them_with_its_own_headers() {
 #[ignore = "needs a GPU and both of its compilers"]
 fn the_checks_hold_on_gpu() {
     let gpu = Runtime::global().unwrap().device(0).unwrap();
-    for file in KERNELS {
+    for file in KERNELS.into_iter().chain(PROGRAMS).chain(["rare.cu"]) {
         run_checks(&gpu, &at_run_time(file, gpu.target()));
         run_checks(&gpu, &object(hip_build::Build::new().file(source(file)).targets(&gpu.target().to_string())));
     }

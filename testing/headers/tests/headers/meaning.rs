@@ -1,6 +1,7 @@
 //! The checks in `kernels/`, built by clang and run on the simulator.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::io::Write;
 use std::process::Command;
 
@@ -31,6 +32,32 @@ fn a_cuda_warp_has_32_lanes_on_every_chip() {
 #[ignore = "needs clang and ROCm's device libraries"]
 fn cuda_has_its_types_and_intrinsics_on_every_chip() {
     holds_on_every_chip("types.cu");
+}
+
+#[test]
+#[ignore = "needs clang and ROCm's device libraries"]
+fn cuda_has_its_rarer_intrinsics() {
+    run_checks(&simulated("gfx803"), &object(&build(source("rare.cu"), "gfx803")));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn inline_ptx_that_no_kernel_reaches_is_ignored() {
+    let text = r#"#include "check.h"
+        static __device__ void copy(void* to, const void* from) {
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(int(__cvta_generic_to_shared(to))), "l"(from));
+        }
+        template <bool IsFast> __device__ float power(float x) {
+            if constexpr (IsFast) asm("ex2.approx.f32 %0, %0;" : "+f"(x));
+            else x = exp2f(x);
+            return x;
+        }
+        KERNEL(other_assembly_still_counts) {
+            int seven = 0;
+            if (opaque(true)) asm("v_mov_b32 %0, 7" : "=v"(seven)); else asm volatile("" ::: "memory");
+            CHECK(power<false>(opaque(3.0f)) == 8 && seven == 7);
+        }"#;
+    run_checks(&simulated("gfx90a"), &try_text("k.cu", text, |path| build(path, "gfx90a")).unwrap());
 }
 
 #[test]
@@ -140,5 +167,29 @@ fn macros_do_not_reach_into_the_headers() {
         if let Err(error) = try_text(name, &format!("{includes}{uses}__global__ void _k() {{}}"), with_macros) {
             panic!("{error}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn files_that_define_the_same_helpers_each_call_their_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, number: u32| {
+        let text = format!(
+            r#"#include <hip/hip_runtime.h>
+            #include "check.h"
+            static __constant__ int table[] = {{0, {number}}};
+            __device__ __noinline__ int plain(int at) {{ return table[at]; }}
+            template <class T> inline __device__ __noinline__ T generic(T x) {{ return x + {number}; }}
+            KERNEL(of_{number}) {{ CHECK(plain(opaque(1)) == {number} && generic(opaque(0)) == {number}); }}"#
+        );
+        fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    };
+    for level in ["-O3", "-O0"] {
+        let mut both = build(write("a.hip", 1), "gfx1100");
+        let object = object(both.file(write("b.hip", 2)).include(source("")).flag(level));
+        assert_eq!(object.kernels().len(), 2);
+        run_checks(&simulated("gfx1100"), &object);
     }
 }

@@ -24,8 +24,13 @@ fn a_mask_of_32_bits_is_refused_in_hip() {
 #[test]
 #[ignore = "needs clang"]
 fn inline_ptx_is_refused() {
-    // The first has a constraint that AMD's chips lack. The second gets as far as the assembler.
-    for statement in [r#"asm("ex2.approx.f32 %0, %0;" : "+f"(*x))"#, r#"asm volatile("cp.async.commit_group;")"#] {
+    for statement in [
+        // These have a constraint that AMD's chips lack.
+        r#"asm("ex2.approx.f32 %0, %0;" : "+f"(*x))"#,
+        r#"__asm__ volatile("ex2.approx.f32 %0, %0;" : "+f"(*x))"#,
+        // This one gets as far as the assembler.
+        r#"asm volatile("cp.async.commit_group;")"#,
+    ] {
         assert_refused("k.cu", &format!("\n__global__ void k(float* x) {{ {statement}; }}"), &["k.cu:2:", "PTX"]);
     }
 }
@@ -36,6 +41,12 @@ fn nvidias_own_libraries_are_refused() {
     assert_refused("k.cu", "\n#include <mma.h>", &["k.cu:2", "tensor cores"]);
     assert_refused("k.cu", "\n#include <thrust/sort.h>", &["k.cu:2:", "Thrust"]);
     assert_refused("k.cu", "\n__global__ void k(cudaTextureObject_t) {}", &["k.cu:2:", "textures"]);
+    assert_refused("k.cu", "\n#include <curand_kernel.h>", &["k.cu:2:", "NVIDIA's libraries"]);
+    assert_refused(
+        "k.cu",
+        "__global__ void j() {}\n__global__ void k() { j<<<1, 1>>>(); }",
+        &["k.cu:2:", "launch another"],
+    );
     assert_refused("k.hip", "\n#include <cuda_fp16.h>", &["k.hip:2:", "ends in `.cu`"]);
 }
 

@@ -94,8 +94,11 @@ HIP_RS_INLINE float __log10f(float __x) { return __log2f(__x) * 0.30103f; }
 HIP_RS_INLINE float __saturatef(float __x) { return fminf(fmaxf(__x, 0.0f), 1.0f); }
 
 #if defined(HIP_RS_CUDA)
-HIP_RS_INLINE float __frsqrt_rn(float __x) { return rsqrtf(__x); }
-HIP_RS_INLINE float __fdividef(float __x, float __y) { return __x * __builtin_amdgcn_rcpf(__y); }
+HIP_RS_INLINE float __frsqrt_rn(float __x) { return rsqrt(double(__x)); }
+HIP_RS_INLINE float __fdividef(float __x, float __y) {
+    float __scale = fabsf(__y) < 0x1p-126f ? 0x1p24f : 1.0f; // The instruction takes subnormal numbers for zero.
+    return __x * __scale * __builtin_amdgcn_rcpf(__y * __scale);
+}
 HIP_RS_INLINE float __powf(float __x, float __y) { return __builtin_exp2f(__y * __log2f(__x)); }
 #else
 HIP_RS_INLINE float __frsqrt_rn(float __x) { return __builtin_amdgcn_rsqf(__x); }

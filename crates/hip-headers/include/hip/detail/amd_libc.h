@@ -5,7 +5,8 @@
 #include <hip/detail/amd_heap.h>
 #include <hip/detail/base.h>
 
-HIP_RS_INLINE void __trap() { __builtin_trap(); }
+// Host code reaches it through macros that test `__CUDA_ARCH__`.
+HIP_RS_ANYWHERE void __trap() { __builtin_trap(); }
 HIP_RS_INLINE void abort() { __builtin_trap(); }
 HIP_RS_INLINE void* memcpy(void* __to, const void* __from, size_t __bytes) {
     return __builtin_memcpy(__to, __from, __bytes);

@@ -15,8 +15,8 @@ template <class _Tp> struct _Promoted<_Tp, _If<_Kind<_Tp>::__floating && sizeof(
 template <class _Tp> struct _Promoted<_Tp, _If<_Kind<_Tp>::__floating && (sizeof(_Tp) > 4)>> { typedef double _Type; };
 template <class _Tp> struct _Promoted<_Tp, _IfInteger<_Tp>> { typedef double _Type; };
 template <class _Ta, class _Tb = float, class _Tc = float>
-using _Real = decltype(typename _Promoted<_Ta>::_Type() + typename _Promoted<_Tb>::_Type() + typename
-    _Promoted<_Tc>::_Type());
+using _Real =
+    decltype(typename _Promoted<_Ta>::_Type() + typename _Promoted<_Tb>::_Type() + typename _Promoted<_Tc>::_Type());
 } // namespace hip_rs
 
 // Each of these defines `namef`, and `name` for every type of number, from the functions for float and double.
@@ -138,17 +138,30 @@ HIP_RS_MATH_WITH(frexp, int*, *__y = hip_rs::__exponent(__x), hip_rs::__mantissa
         return sqrt(__sum);                                                                                         \
     }                                                                                                               \
     HIP_RS_WEAK T rnorm##f(int __length, const T* __x) { return 1 / norm##f(__length, __x); }                       \
-    HIP_RS_WEAK T jn##f(int __order, T __x) { return hip_rs::__bessel(__order, __x, j0(__x), j1(__x)); }            \
+    HIP_RS_WEAK T jn##f(int __order, T __x) { return hip_rs::__first_bessel(__order, __x); }                        \
     HIP_RS_WEAK T yn##f(int __order, T __x) { return hip_rs::__bessel(__order, __x, y0(__x), y1(__x)); }
 
 namespace hip_rs {
-// Upward recurrence, as in AMD's headers. For `jn` it loses accuracy once the order passes `__x`.
+// The Bessel function of this order, by upward recurrence from those of orders 0 and 1.
 template <class _Tp> HIP_RS_INLINE _Tp __bessel(int __order, _Tp __x, _Tp __low, _Tp __high) {
-    for (int __i = 1; __i <= __order; __i++) {
+    if (__order < 0) return NAN;
+    for (int __i = 1; __i < __order && !isinf(__high); __i++) {
         _Tp __next = 2 * __i / __x * __high - __low;
         __low = __high, __high = __next;
     }
-    return __low;
+    return __order == 0 ? __low : __high;
+}
+
+// For the first kind that is unstable once the order passes `__x`. There the ratios of neighbours are found downward.
+template <class _Tp> HIP_RS_INLINE _Tp __first_bessel(int __order, _Tp __x) {
+    int __stable = fabs(__x) < __order ? int(fabs(__x)) : __order;
+    _Tp __result = __bessel(__stable, __x, j0(__x), j1(__x)), __ratio = 0;
+    if (__stable == __order) return __result;
+    for (long long __i = __order + 16ll + int(sqrt(60.0f * __order)); __i > __stable; __i--) {
+        __ratio = __x / (2 * __i - __x * __ratio);
+        if (__i <= __order) __result *= __ratio;
+    }
+    return __result;
 }
 } // namespace hip_rs
 

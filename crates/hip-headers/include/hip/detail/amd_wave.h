@@ -32,6 +32,14 @@ template <class _Tp> HIP_RS_INLINE _Tp __read_lane(_Tp __value, unsigned __lane)
     return __value;
 }
 
+// A shuffle's distance or pattern. NVIDIA's instruction reads five bits of it.
+HIP_RS_INLINE unsigned __lane_operand(unsigned __given) {
+#if defined(HIP_RS_CUDA)
+    __given &= 31;
+#endif
+    return __given;
+}
+
 } // namespace hip_rs
 
 HIP_RS_INLINE unsigned __lane_id() { return hip_rs::__wave_lane() % warpSize; }
@@ -63,20 +71,17 @@ template <class _Tp> HIP_RS_INLINE _Tp __shfl(HIP_RS_MAYBE_UNSET _Tp __value, in
 }
 template <class _Tp>
 HIP_RS_INLINE _Tp __shfl_up(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta, int __width = warpSize) {
-    unsigned __lane = hip_rs::__wave_lane();
-    return hip_rs::__read_lane(__value, (__lane & (__width - 1)) >= __delta ? __lane - __delta : __lane);
+    unsigned __lane = hip_rs::__wave_lane(), __step = hip_rs::__lane_operand(__delta);
+    return hip_rs::__read_lane(__value, (__lane & (__width - 1)) >= __step ? __lane - __step : __lane);
 }
 template <class _Tp>
 HIP_RS_INLINE _Tp __shfl_down(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __delta, int __width = warpSize) {
-    unsigned __lane = hip_rs::__wave_lane();
-    return hip_rs::__read_lane(__value, (__lane & (__width - 1)) + __delta < unsigned(__width) ? __lane + __delta
-        : __lane);
+    unsigned __lane = hip_rs::__wave_lane(), __step = hip_rs::__lane_operand(__delta);
+    bool __is_inside = (__lane & (__width - 1)) + __step < unsigned(__width);
+    return hip_rs::__read_lane(__value, __is_inside ? __lane + __step : __lane);
 }
 template <class _Tp> HIP_RS_INLINE _Tp __shfl_xor(HIP_RS_MAYBE_UNSET _Tp __value, int __bits, int __width = warpSize) {
-#if defined(HIP_RS_CUDA)
-    __bits &= 31; // NVIDIA's instruction reads no more, and the other half is another warp.
-#endif
-    unsigned __lane = hip_rs::__wave_lane(), __partner = __lane ^ __bits;
+    unsigned __lane = hip_rs::__wave_lane(), __partner = __lane ^ hip_rs::__lane_operand(__bits);
     return hip_rs::__read_lane(__value, __partner <= (__lane | (__width - 1)) ? __partner : __lane);
 }
 

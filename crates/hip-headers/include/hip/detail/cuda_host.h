@@ -6,22 +6,26 @@
 #define _Name(name) cuda##name
 #define _Call(name) cuda##name(...)
 #define HIP_RS_MAKE(name) make_cuda##name
+
+#if defined(__HIP__) // NVRTC has the types built in.
 #define HIP_RS_PROPERTIES cudaDeviceProp
 #define HIP_RS_POINTER_ATTRIBUTES cudaPointerAttributes
-#include <hip/detail/host_api.inc>
+#include <hip/detail/host_types.inc>
 
 enum cudaDeviceAttr {
     cudaDevAttrWarpSize, cudaDevAttrMultiProcessorCount, cudaDevAttrMaxThreadsPerBlock,
     cudaDevAttrMaxThreadsPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor, cudaDevAttrMaxSharedMemoryPerBlock,
     cudaDevAttrMaxSharedMemoryPerBlockOptin, cudaDevAttrMaxSharedMemoryPerMultiprocessor,
-        cudaDevAttrMaxRegistersPerBlock,
-    cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ, cudaDevAttrMaxGridDimX,
-    cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ, cudaDevAttrComputeCapabilityMajor,
-        cudaDevAttrComputeCapabilityMinor,
-    cudaDevAttrClockRate, cudaDevAttrMemoryClockRate, cudaDevAttrGlobalMemoryBusWidth, cudaDevAttrL2CacheSize,
-    cudaDevAttrComputeMode, cudaDevAttrIntegrated, cudaDevAttrManagedMemory, cudaDevAttrConcurrentManagedAccess,
-    cudaDevAttrPageableMemoryAccess, cudaDevAttrCanMapHostMemory, cudaDevAttrMemoryPoolsSupported,
-    cudaDevAttrCooperativeLaunch, cudaDevAttrKernelExecTimeout, cudaDevAttrGpuOverlap,
+    cudaDevAttrMaxRegistersPerBlock, cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ,
+    cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ, cudaDevAttrComputeCapabilityMajor,
+    cudaDevAttrComputeCapabilityMinor, cudaDevAttrClockRate, cudaDevAttrMemoryClockRate,
+    cudaDevAttrGlobalMemoryBusWidth, cudaDevAttrL2CacheSize, cudaDevAttrComputeMode, cudaDevAttrIntegrated,
+    cudaDevAttrManagedMemory, cudaDevAttrConcurrentManagedAccess, cudaDevAttrPageableMemoryAccess,
+    cudaDevAttrCanMapHostMemory, cudaDevAttrMemoryPoolsSupported, cudaDevAttrCooperativeLaunch,
+    cudaDevAttrKernelExecTimeout, cudaDevAttrGpuOverlap, cudaDevAttrMemoryPoolSupportedHandleTypes,
+    cudaDevAttrUnifiedAddressing, cudaDevAttrAsyncEngineCount, cudaDevAttrConcurrentKernels,
+    cudaDevAttrTotalConstantMemory, cudaDevAttrMaxRegistersPerMultiprocessor, cudaDevAttrMaxPersistingL2CacheSize,
+    cudaDevAttrClusterLaunch,
 };
 typedef enum cudaDataType_t {
     CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F, CUDA_R_8I, CUDA_R_8U, CUDA_R_32I,
@@ -30,12 +34,16 @@ typedef enum cudaDataType_t {
 
 enum cudaLaunchAttributeID {
     cudaLaunchAttributeCooperative, cudaLaunchAttributeClusterDimension, cudaLaunchAttributePriority,
-    cudaLaunchAttributeProgrammaticStreamSerialization,
+    cudaLaunchAttributeProgrammaticStreamSerialization, cudaStreamAttributeAccessPolicyWindow,
 };
-struct cudaLaunchAttribute {
-    cudaLaunchAttributeID id;
-    struct { int cooperative, priority, programmaticStreamSerializationAllowed; uint3 clusterDim; } val;
+union cudaLaunchAttributeValue {
+    int cooperative, priority, programmaticStreamSerializationAllowed;
+    uint3 clusterDim;
+    cudaAccessPolicyWindow accessPolicyWindow;
 };
+typedef cudaLaunchAttributeID cudaStreamAttrID;
+typedef cudaLaunchAttributeValue cudaStreamAttrValue;
+struct cudaLaunchAttribute { cudaLaunchAttributeID id; cudaLaunchAttributeValue val; };
 struct cudaLaunchConfig_t {
     dim3 gridDim, blockDim;
     size_t dynamicSmemBytes;
@@ -44,9 +52,6 @@ struct cudaLaunchConfig_t {
     unsigned numAttrs;
 };
 constexpr int cudaDeviceBlockingSync = 4, cudaDeviceScheduleMask = 7;
-
-template <class... _Args> cudaError_t cudaLaunchKernelEx(_Args&&...);
-cudaError_t cudaThreadSynchronize(...);
 
 // Helper headers test these, NVIDIA's include guards, to learn whether the API is there.
 #define __DRIVER_TYPES_H__
@@ -57,3 +62,8 @@ cudaError_t cudaThreadSynchronize(...);
 #define cudaStreamDefault 0
 #define CUDART_CB
 #define CUDARTAPI
+#endif
+
+#include <hip/detail/host_calls.inc>
+template <class... _Args> cudaError_t cudaLaunchKernelEx(_Args&&...);
+cudaError_t cudaThreadSynchronize(...), cudaThreadExit(...), cudaCtxResetPersistingL2Cache(...);

@@ -10,8 +10,8 @@ template <class _Lane, class _Op> HIP_RS_INLINE unsigned __each_lane(unsigned __
     constexpr unsigned __bits = 8 * sizeof(_Lane);
     unsigned __result = 0;
     for (unsigned __at = 0; __at < 32; __at += __bits) {
-        __result |= (unsigned(__lanewise(int(_Lane(__a >> __at)),
-            int(_Lane(__b >> __at)))) & ((1 << __bits) - 1)) << __at;
+        unsigned __lane = __lanewise(int(_Lane(__a >> __at)), int(_Lane(__b >> __at)));
+        __result |= (__lane & ((1 << __bits) - 1)) << __at;
     }
     return __result;
 }
@@ -20,8 +20,9 @@ template <class _Lane> HIP_RS_INLINE int __clamp(int __value) {
     return min(max(__value, __lowest), __lowest + (1 << 8 * sizeof(_Lane)) - 1);
 }
 template <class _Ta, class _Tb> HIP_RS_INLINE unsigned __dot(unsigned __a, unsigned __b, unsigned __sum) {
-    for (unsigned __i = 0; __i < 4 / sizeof(_Ta); __i++) __sum += _Ta(__a >> 8 * sizeof(_Ta) * __i) * _Tb(__b >> 8 *
-        __i);
+    for (unsigned __i = 0; __i < 4 / sizeof(_Ta); __i++) {
+        __sum += _Ta(__a >> 8 * sizeof(_Ta) * __i) * _Tb(__b >> 8 * __i);
+    }
     return __sum;
 }
 
@@ -124,12 +125,28 @@ HIP_RS_WEAK unsigned __isShared(const void* __address) { return __builtin_amdgcn
 HIP_RS_WEAK unsigned __isLocal(const void* __address) { return __builtin_amdgcn_is_private(__address); }
 HIP_RS_WEAK unsigned __isGlobal(const void* __address) { return !__isShared(__address) && !__isLocal(__address); }
 
+// Between a pointer and its address within one kind of memory, which AMD numbers `space`.
+#define HIP_RS_ADDRESSES(kind, space)                                                    \
+    HIP_RS_WEAK size_t __cvta_generic_to_##kind(const void* __address) {                 \
+        return (size_t)(const __attribute__((__address_space__(space))) void*)__address; \
+    }                                                                                    \
+    HIP_RS_WEAK void* __cvta_##kind##_to_generic(size_t __address) {                     \
+        return (void*)(__attribute__((__address_space__(space))) void*)__address;        \
+    }
+HIP_RS_ADDRESSES(global, 1) HIP_RS_ADDRESSES(shared, 3) HIP_RS_ADDRESSES(constant, 4) HIP_RS_ADDRESSES(local, 5)
+
 // One unit of the instruction is 64 cycles, or about 32 ns.
 HIP_RS_WEAK void __nanosleep(unsigned __nanoseconds) {
     for (unsigned __slept = 0; __slept < min(__nanoseconds, 1000000u); __slept += 32) __builtin_amdgcn_s_sleep(1);
 }
-HIP_RS_WEAK void __brkpt() { __builtin_debugtrap(); }
+HIP_RS_WEAK_ANYWHERE void __brkpt() { __builtin_debugtrap(); }
 HIP_RS_WEAK float __tanhf(float __x) { return fabsf(__x) < 0x1p-7f ? __x : 1 - __fdividef(2, __expf(2 * __x) + 1); }
+HIP_RS_WEAK double fdivide(double __x, double __y) { return __x / __y; }
+
+// These keep subnormal numbers, as the plain forms do here.
+#define HIP_RS_IEEE_FMA(suffix) \
+    HIP_RS_WEAK float __fmaf_ieee##suffix(float __x, float __y, float __z) { return __fmaf##suffix(__x, __y, __z); }
+HIP_RS_IEEE_FMA(_rn) HIP_RS_IEEE_FMA(_rz) HIP_RS_IEEE_FMA(_rd) HIP_RS_IEEE_FMA(_ru)
 
 #define HIP_RS_EXTREMES(prefix, T)                                             \
     HIP_RS_WEAK_ANYWHERE T prefix##min(T __a, T __b) { return min(__a, __b); } \

@@ -17,6 +17,7 @@
 #ifndef __CUDA_ARCH__
 #define __CUDA_ARCH__ 890
 #endif
+#define __CUDA_ARCH_LIST__ __CUDA_ARCH__
 
 // nvcc accepts these, and is silent about a loop that it cannot unroll.
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
@@ -24,3 +25,7 @@
 #pragma clang diagnostic ignored "-Wpass-failed"
 
 #include <cuda_runtime.h>
+
+#if defined(HIP_RS_DEFER_PTX)
+#include <hip/detail/deferred_ptx.h>
+#endif

@@ -45,6 +45,9 @@ struct _Fp8 {
         if (__code >> __digits == 0) __bits = __bit_cast<unsigned>(__code * __unit());
         if (__code > __largest) __bits = __has_infinity && __code == 0x7c ? 0x7f800000 : 0x7fc00000;
         if (__has_one_zero && __byte == 0x80) __bits = 0x7fc00000;
+#if defined(HIP_RS_CUDA)
+        if (__bits == 0x7fc00000) return __bit_cast<float>(0x7fffffff); // NVIDIA has one NaN.
+#endif
         return __bit_cast<float>(__bits | unsigned(__byte >> 7) << 31);
     }
 };

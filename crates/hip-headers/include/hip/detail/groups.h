@@ -19,6 +19,7 @@ HIP_RS_INLINE unsigned __rank_in_block() { return (threadIdx.z * blockDim.y + th
 HIP_RS_INLINE unsigned __rank_in_warp() { return __rank_in_block() % unsigned(warpSize); }
 
 #if defined(__HIP__)
+constexpr unsigned __warp_lanes = warpSize;
 typedef _Mask _GroupMask;
 #if defined(HIP_RS_CUDA)
 typedef unsigned long long _GridRank;
@@ -28,6 +29,7 @@ typedef unsigned _GridRank;
 HIP_RS_INLINE bool __is_cooperative() { return __ockl_grid_is_valid(); }
 HIP_RS_INLINE void __sync_grid() { __ockl_grid_sync(); }
 #else
+constexpr unsigned __warp_lanes = 32;
 typedef unsigned _GroupMask;
 typedef unsigned long long _GridRank;
 
@@ -58,6 +60,18 @@ HIP_RS_INLINE _GroupMask __tile_mask(unsigned __threads) {
     return ~0ull >> (64 - __threads) << (__rank_in_warp() & ~(__threads - 1));
 }
 
+// A barrier for some of a block's warps. The count only grows, so a warp waits for the next multiple of their number.
+HIP_RS_INLINE void __sync_warps(unsigned* __arrivals, unsigned __warps) {
+    __syncwarp();
+    __threadfence_block();
+    if (__rank_in_warp() == 0) {
+        unsigned __goal = (atomicAdd(__arrivals, 1u) / __warps + 1) * __warps;
+        while (int(atomicAdd(__arrivals, 0u) - __goal) < 0) {}
+    }
+    __threadfence_block();
+    __syncwarp();
+}
+
 } // namespace hip_rs
 
 namespace cooperative_groups {
@@ -65,10 +79,11 @@ namespace cooperative_groups {
 // Any group, for a function that takes several kinds.
 class thread_group {
 public:
-    enum _Scope { __within_warp, __whole_block, __whole_grid };
+    enum _Scope { __within_warp, __several_warps, __whole_block, __whole_grid };
     _Scope __scope;
     hip_rs::_GridRank __threads, __rank;
     hip_rs::_GroupMask __lanes;
+    unsigned* __arrivals = nullptr;
 
     HIP_RS_MEMBER thread_group(_Scope __s, hip_rs::_GridRank __t, hip_rs::_GridRank __r, hip_rs::_GroupMask __l = 0)
         : __scope(__s), __threads(__t), __rank(__r), __lanes(__l) {}
@@ -78,6 +93,7 @@ public:
     HIP_RS_MEMBER bool is_valid() const { return __scope != __whole_grid || hip_rs::__is_cooperative(); }
     HIP_RS_MEMBER void sync() const {
         if (__scope == __within_warp) __syncwarp(__lanes);
+        else if (__scope == __several_warps) hip_rs::__sync_warps(__arrivals, __threads / hip_rs::__warp_lanes);
         else if (__scope == __whole_block) __syncthreads();
         else hip_rs::__sync_grid();
     }
@@ -181,19 +197,76 @@ public:
 
 typedef _LaneGroup<0> coalesced_group, tiled_group;
 
-template <unsigned _Size, class _Parent = void> class thread_block_tile : public _LaneGroup<_Size> {
-public:
-#if defined(__HIP__)
-    static_assert(_Size <= warpSize, "a tile must fit in a warp");
-#else
-    static_assert(_Size <= 32, "a tile must fit in a warp");
-#endif
-    static_assert(_Size != 0 && (_Size & (_Size - 1)) == 0, "the size of a tile must be a power of two");
+// Several whole warps, which meet and exchange values in shared memory.
+template <unsigned _Size> class _WarpGroup : public thread_group {
+    unsigned __group, __groups;
 
-    HIP_RS_MEMBER thread_block_tile(const _LaneGroup<_Size>& __tile) : _LaneGroup<_Size>(__tile) {}
+public:
+    static constexpr unsigned __warps = _Size / hip_rs::__warp_lanes;
+
+    // All the threads of the parent do this together.
+    template <class _Parent> HIP_RS_MEMBER _WarpGroup(const _Parent& __parent, unsigned __index, unsigned __siblings)
+        : thread_group(__several_warps, _Size, hip_rs::__rank_in_block() % _Size), __group(__index),
+          __groups(__siblings) {
+        __arrivals = __own_part<unsigned, 1>();
+        __parent.sync();
+        if (__rank == 0) *__arrivals = 0;
+        __parent.sync();
+    }
+    HIP_RS_MEMBER unsigned thread_rank() const { return __rank; }
+    HIP_RS_MEMBER unsigned meta_group_rank() const { return __group; }
+    HIP_RS_MEMBER unsigned meta_group_size() const { return __groups; }
+    HIP_RS_MEMBER void sync() const { hip_rs::__sync_warps(__arrivals, __warps); }
+
+    // Every thread must name the same source.
+    template <class _Tp> HIP_RS_MEMBER _Tp shfl(HIP_RS_MAYBE_UNSET _Tp __value, unsigned __source) const {
+        unsigned __sender = __source % _Size / hip_rs::__warp_lanes;
+        auto __later = [](_Tp, _Tp __b) { return __b; };
+        return __join_warps(__warp().shfl(__value, __source), __sender + 1, __later);
+    }
+    HIP_RS_MEMBER int any(int __predicate) const {
+        return __join_warps(__warp().any(__predicate), __warps, [](int __a, int __b) { return __a | __b; });
+    }
+    HIP_RS_MEMBER int all(int __predicate) const { return !any(!__predicate); }
+
+    HIP_RS_INLINE _LaneGroup<hip_rs::__warp_lanes> __warp() {
+        return {hip_rs::__tile_mask(hip_rs::__warp_lanes), 0, 1};
+    }
+    // Joins the values that the last lanes of the first `__count` warps hold, or for 0 gives the first warp's.
+    template <class _Tp, class _Join> HIP_RS_MEMBER _Tp __join_warps(_Tp __value, unsigned __count, _Join __join) const {
+        struct alignas(_Tp) _Slot { char __bytes[sizeof(_Tp)]; };
+        _Tp* __slots = reinterpret_cast<_Tp*>(__own_part<_Slot, __warps>());
+        if (hip_rs::__rank_in_warp() == hip_rs::__warp_lanes - 1) __slots[__rank / hip_rs::__warp_lanes] = __value;
+        sync();
+        __value = __slots[0];
+        for (unsigned __i = 1; __i < __count; __i++) __value = __join(__value, __slots[__i]);
+        sync();
+        return __value;
+    }
+
+private:
+    template <class _Tp, unsigned _Length> HIP_RS_INLINE _Tp* __own_part() {
+        __shared__ _Tp __parts[1024 / _Size][_Length];
+        return __parts[hip_rs::__rank_in_block() / _Size];
+    }
+};
+
+template <unsigned _Size, bool = (_Size <= hip_rs::__warp_lanes)> struct _Tile { typedef _LaneGroup<_Size> _Type; };
+template <unsigned _Size> struct _Tile<_Size, false> { typedef _WarpGroup<_Size> _Type; };
+
+template <unsigned _Size, class _Parent = void> class thread_block_tile : public _Tile<_Size>::_Type {
+    typedef typename _Tile<_Size>::_Type _Base;
+    static_assert(_Size != 0 && _Size <= 1024 && (_Size & (_Size - 1)) == 0, "a tile's size is a power of two to 1024");
+
+public:
+    HIP_RS_MEMBER thread_block_tile(const _Base& __tile) : _Base(__tile) {}
     HIP_RS_INLINE constexpr unsigned num_threads() { return _Size; }
     HIP_RS_INLINE constexpr unsigned size() { return _Size; }
 };
+
+// CUDA takes the memory of large tiles from the caller. Here they have their own.
+template <unsigned = 1024> struct block_tile_memory {};
+template <unsigned _Threads> HIP_RS_INLINE thread_block this_thread_block(block_tile_memory<_Threads>&) { return {}; }
 
 HIP_RS_INLINE thread_block this_thread_block() { return {}; }
 HIP_RS_INLINE grid_group this_grid() { return {}; }
@@ -201,8 +274,9 @@ HIP_RS_INLINE coalesced_group coalesced_threads() { return {__activemask(), 0, 1
 
 template <unsigned _Size, class _Parent>
 HIP_RS_INLINE thread_block_tile<_Size, _Parent> tiled_partition(const _Parent& __parent) {
-    return _LaneGroup<_Size>(hip_rs::__tile_mask(_Size), __parent.thread_rank() / _Size,
-        (__parent.size() + _Size - 1) / _Size);
+    unsigned __index = __parent.thread_rank() / _Size, __siblings = (__parent.size() + _Size - 1) / _Size;
+    if constexpr (_Size > hip_rs::__warp_lanes) return _WarpGroup<_Size>(__parent, __index, __siblings);
+    else return _LaneGroup<_Size>(hip_rs::__tile_mask(_Size), __index, __siblings);
 }
 HIP_RS_INLINE thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }
 

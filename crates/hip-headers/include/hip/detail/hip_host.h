@@ -8,7 +8,8 @@
 #define HIP_RS_MAKE(name) make_hip##name
 #define HIP_RS_PROPERTIES hipDeviceProp_t
 #define HIP_RS_POINTER_ATTRIBUTES hipPointerAttribute_t
-#include <hip/detail/host_api.inc>
+#include <hip/detail/host_types.inc>
+#include <hip/detail/host_calls.inc>
 
 typedef int hipDevice_t;
 typedef void* hipDeviceptr_t;

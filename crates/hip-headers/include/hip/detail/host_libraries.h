@@ -18,6 +18,9 @@ enum cublasStatus_t {
     CUBLAS_STATUS_INTERNAL_ERROR, CUBLAS_STATUS_NOT_SUPPORTED, CUBLAS_STATUS_LICENSE_ERROR,
 };
 enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C };
+enum cublasSideMode_t { CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT };
+enum cublasFillMode_t { CUBLAS_FILL_MODE_LOWER, CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_FULL };
+enum cublasDiagType_t { CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT };
 enum cublasMath_t { CUBLAS_DEFAULT_MATH, CUBLAS_TENSOR_OP_MATH, CUBLAS_PEDANTIC_MATH, CUBLAS_TF32_TENSOR_OP_MATH };
 enum cublasGemmAlgo_t { CUBLAS_GEMM_DEFAULT, CUBLAS_GEMM_DEFAULT_TENSOR_OP };
 enum cublasPointerMode_t { CUBLAS_POINTER_MODE_HOST, CUBLAS_POINTER_MODE_DEVICE };
@@ -32,10 +35,10 @@ enum cublasLtEpilogue_t {
 };
 enum {
     CUBLASLT_MATMUL_DESC_TRANSA, CUBLASLT_MATMUL_DESC_TRANSB, CUBLASLT_MATMUL_DESC_EPILOGUE,
-        CUBLASLT_MATMUL_DESC_SCALE_TYPE,
-    CUBLASLT_MATMUL_DESC_BIAS_POINTER, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD,
-    CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
-    CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
+    CUBLASLT_MATMUL_DESC_SCALE_TYPE, CUBLASLT_MATMUL_DESC_BIAS_POINTER, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE,
+    CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER,
+    CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
+    CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
 };
 struct cublasLtMatmulHeuristicResult_t { cublasLtMatmulAlgo_t algo; size_t workspaceSize; };
 #define cublasDataType_t cudaDataType_t
@@ -43,16 +46,19 @@ struct cublasLtMatmulHeuristicResult_t { cublasLtMatmulAlgo_t algo; size_t works
 const char* cublasGetStatusString(...);
 cublasStatus_t cublasCreate(...), cublasDestroy(...), cublasSetStream(...), cublasSetMathMode(...),
     cublasSetPointerMode(...), cublasSetWorkspace(...), cublasSetVector(...), cublasGetVector(...),
-        cublasSetMatrix(...),
-    cublasGetMatrix(...), cublasSaxpy(...), cublasDaxpy(...), cublasSdot(...), cublasDdot(...), cublasSscal(...),
-    cublasDscal(...), cublasSnrm2(...), cublasDnrm2(...), cublasScopy(...), cublasDcopy(...), cublasSgemv(...),
-    cublasDgemv(...), cublasSgeam(...), cublasHgemm(...), cublasSgemm(...), cublasDgemm(...), cublasGemmEx(...),
-    cublasSgemmBatched(...), cublasGemmBatchedEx(...), cublasHgemmStridedBatched(...), cublasSgemmStridedBatched(...),
-    cublasDgemmStridedBatched(...), cublasGemmStridedBatchedEx(...), cublasLtCreate(...), cublasLtDestroy(...),
-    cublasLtMatmul(...), cublasLtMatmulAlgoGetHeuristic(...), cublasLtMatmulDescCreate(...),
-    cublasLtMatmulDescDestroy(...), cublasLtMatmulDescSetAttribute(...), cublasLtMatmulPreferenceCreate(...),
-    cublasLtMatmulPreferenceDestroy(...), cublasLtMatmulPreferenceSetAttribute(...), cublasLtMatrixLayoutCreate(...),
-    cublasLtMatrixLayoutDestroy(...), cublasLtMatrixLayoutSetAttribute(...);
+    cublasSetMatrix(...), cublasGetMatrix(...), cublasSaxpy(...), cublasDaxpy(...), cublasSdot(...), cublasDdot(...),
+    cublasSscal(...), cublasDscal(...), cublasSnrm2(...), cublasDnrm2(...), cublasScopy(...), cublasDcopy(...),
+    cublasSgemv(...), cublasDgemv(...), cublasSgeam(...), cublasHgemm(...), cublasSgemm(...), cublasDgemm(...),
+    cublasGemmEx(...), cublasSgemmBatched(...), cublasGemmBatchedEx(...), cublasHgemmStridedBatched(...),
+    cublasSgemmStridedBatched(...), cublasDgemmStridedBatched(...), cublasGemmStridedBatchedEx(...),
+    cublasDgemmBatched(...), cublasSgemmEx(...), cublasDgeam(...), cublasSasum(...), cublasDasum(...),
+    cublasIsamax(...), cublasIdamax(...), cublasSger(...), cublasDger(...), cublasSsyrk(...), cublasDsyrk(...),
+    cublasStrsm(...), cublasDtrsm(...), cublasStrsmBatched(...), cublasDtrsmBatched(...), cublasGetStream(...),
+    cublasGetMathMode(...), cublasGetVersion(...), cublasLtCreate(...), cublasLtDestroy(...), cublasLtMatmul(...),
+    cublasLtMatmulAlgoGetHeuristic(...), cublasLtMatmulDescCreate(...), cublasLtMatmulDescDestroy(...),
+    cublasLtMatmulDescSetAttribute(...), cublasLtMatmulPreferenceCreate(...), cublasLtMatmulPreferenceDestroy(...),
+    cublasLtMatmulPreferenceSetAttribute(...), cublasLtMatrixLayoutCreate(...), cublasLtMatrixLayoutDestroy(...),
+    cublasLtMatrixLayoutSetAttribute(...);
 
 int nvtxRangePush(...), nvtxRangePushA(...), nvtxRangePop(...);
 void nvtxMark(...), nvtxMarkA(...), nvtxNameCudaStreamA(...), nvtxNameCudaEventA(...);

@@ -38,8 +38,8 @@ HIP_RS_NARROW_3(__hfma, __hfma2, HIP_RS_FMA(__a, __b, __c))
 HIP_RS_NARROW_3(__hfma_sat, __hfma2_sat, __saturatef(__hfma(__a, __b, __c)))
 HIP_RS_NARROW_3(__hfma_relu, __hfma2_relu, float(__hfma(__a, __b, __c)) < 0 ? HIP_RS_ONE(0.0f) : __hfma(__a, __b, __c))
 HIP_RS_WEAK_ANYWHERE HIP_RS_TWO __hcmadd(HIP_RS_TWO __a, HIP_RS_TWO __b, HIP_RS_TWO __c) {
-    return {__hfma(__hneg(__a.y), __b.y, __hfma(__a.x, __b.x, __c.x)), __hfma(__a.y, __b.x, __hfma(__a.x, __b.y,
-        __c.y))};
+    HIP_RS_ONE __re = __hfma(__a.x, __b.x, __c.x), __im = __hfma(__a.x, __b.y, __c.y);
+    return {__hfma(__hneg(__a.y), __b.y, __re), __hfma(__a.y, __b.x, __im)};
 }
 
 #define HIP_RS_NARROW_UNARY(T, negate, ...)                                                \
@@ -110,3 +110,6 @@ HIP_RS_NARROW_1(hexp2, h2exp2, exp2f(__a)) HIP_RS_NARROW_1(hlog2, h2log2, log2f(
 HIP_RS_NARROW_1(hexp10, h2exp10, exp10f(__a)) HIP_RS_NARROW_1(hlog10, h2log10, log10f(__a))
 HIP_RS_NARROW_1(hsin, h2sin, sinf(__a)) HIP_RS_NARROW_1(hcos, h2cos, cosf(__a))
 HIP_RS_NARROW_1(htanh, h2tanh, tanhf(__a)) HIP_RS_NARROW_1(hrcp, h2rcp, 1.0f / float(__a))
+#if defined(HIP_RS_CUDA)
+HIP_RS_NARROW_1(htanh_approx, h2tanh_approx, tanhf(__a))
+#endif

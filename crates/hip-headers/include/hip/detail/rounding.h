@@ -36,10 +36,11 @@ HIP_RS_ANYWHERE constexpr float __round_to_odd(float __value) { return __value; 
 template <class _Tp> HIP_RS_ANYWHERE HIP_RS_CONSTEXPR float __round_to_odd(_Tp __value) {
     float __closest = float(__value);
     int __error = 0;
-    if constexpr (_Kind<_Tp>::__floating && sizeof(_Tp) > 4) __error = (double(__value) > __closest) -
-        (double(__value) < __closest);
-    else if constexpr (sizeof(_Tp) == 8) __error = __error_of(__value, __closest);
-    else if constexpr (sizeof(_Tp) == 4) __error = __error_of((long long)__value, __closest);
+    if constexpr (_Kind<_Tp>::__floating && sizeof(_Tp) > 4) {
+        __error = (double(__value) > __closest) - (double(__value) < __closest);
+    } else if constexpr (_Kind<_Tp>::__integral && sizeof(_Tp) >= 4) {
+        __error = __error_of(__value + 0ll, __closest);
+    }
     return __bit_cast<float>(__bit_cast<unsigned>(__redirect(__to_zero, __closest, __error)) | (__error != 0));
 }
 

@@ -8,24 +8,22 @@ use hip_build::AmdCompiler;
 use hip_headers::{Compiler, Dialect, PRELUDE, Setup};
 use tempfile::TempDir;
 
-use super::api::Use;
+use super::api::{self, Use};
 use crate::support::{device_libraries, source, tool};
-
-const HEADERS: [&str; 7] =
-    ["hip_runtime", "hip_fp16", "hip_bf16", "hip_bfloat16", "hip_fp8", "hip_complex", "hip_cooperative_groups"];
 
 pub struct Clang {
     folder: TempDir,
+    dialect: Dialect,
     flags: Vec<String>,
 }
 
 impl Clang {
-    pub fn with_bundled_headers() -> Self {
-        Self::new(Compiler::Clang, &["-nogpuinc", "-DHIP_RS_COMPLETE"])
+    pub fn with_bundled_headers(dialect: Dialect) -> Self {
+        Self::new(Compiler::Clang, dialect, &["-nogpuinc", "-DHIP_RS_COMPLETE"])
     }
 
     pub fn with_amds_headers() -> Self {
-        let clang = Self::new(Compiler::ClangWithRocm, &["--rocm-path=.", "--hip-version=7.2.0"]);
+        let clang = Self::new(Compiler::ClangWithRocm, Dialect::Hip, &["--rocm-path=.", "--hip-version=7.2.0"]);
         // Only that folder, since the rest of the tree is another system's C library.
         fs::create_dir(clang.folder.path().join("include")).unwrap();
         std::os::unix::fs::symlink(tool("debian-hip-7/usr/include/hip"), clang.folder.path().join("include/hip"))
@@ -33,27 +31,18 @@ impl Clang {
         clang
     }
 
-    fn new(compiler: Compiler, flags: &[&str]) -> Self {
+    fn new(compiler: Compiler, dialect: Dialect, flags: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for (path, text) in Setup::new(compiler, Dialect::Hip).headers() {
+        for (path, text) in Setup::new(compiler, dialect).headers() {
             let path = folder.path().join("ours").join(path);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
         }
-        Self { folder, flags: flags.iter().map(|flag| flag.to_string()).collect() }
+        Self { folder, dialect, flags: flags.iter().map(|flag| flag.to_string()).collect() }
     }
 
-    /// Builds the uses, `group` to a kernel. Each is on the line of `uses` that has its number, from 1.
     fn run(&self, chip: &str, uses: &[&Use], group: usize, flags: &[&str]) -> Output {
-        let mut text = String::from_iter(HEADERS.map(|header| format!("#include <hip/{header}.h>\n")));
-        text += "#define BFLOAT16 __hip_bfloat16\n#include \"probe.h\"\nnamespace cg = cooperative_groups;\n#line 1 \"uses\"\n";
-        for (index, Use { domain, code, .. }) in uses.iter().enumerate() {
-            let start = if index % group == 0 { format!("KERNEL(uses_{index}) {{") } else { String::new() };
-            let end = if (index + 1) % group == 0 || index + 1 == uses.len() { "}" } else { "" };
-            text += &format!("{start} USE({index}, {domain}, {code}) {end}\n");
-        }
-        fs::write(self.folder.path().join("uses.hip"), text).unwrap();
-
+        fs::write(self.folder.path().join("uses.hip"), api::program(self.dialect, uses, group)).unwrap();
         let mut command = Command::new(AmdCompiler::find().unwrap().path());
         command.current_dir(&self.folder).args([
             "-x",
@@ -82,9 +71,7 @@ impl Clang {
     /// The indices of the uses that do not compile.
     pub fn refused(&self, chip: &str, uses: &[&Use]) -> BTreeSet<usize> {
         let log = self.run(chip, uses, 1, &["-fsyntax-only", "-ferror-limit=0", "-fno-spell-checking"]).stderr;
-        let log = String::from_utf8_lossy(&log);
-        let lines = log.lines().filter_map(|line| line.strip_prefix("uses:")?.split_once(':'));
-        lines.map(|(number, _)| number.parse::<usize>().unwrap() - 1).collect()
+        api::named_in(&String::from_utf8_lossy(&log), "uses:")
     }
 
     pub fn object(&self, chip: &str, uses: &[&Use]) -> Vec<u8> {

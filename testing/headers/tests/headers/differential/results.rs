@@ -1,22 +1,24 @@
-//! Running the uses on the simulator, and comparing what `probe.h` recorded.
+//! Running the uses, and comparing what `probe.h` recorded.
 
 use hip::object::CodeObject;
-use hip::{Code, Grid, In, InOut};
+use hip::{Code, Device, Grid, In, InOut};
 
 use super::api::Use;
-use super::clang::Clang;
-use crate::support::simulated;
+use super::excuses::Difference;
 
 const THREADS: usize = 64;
 const RECORD: usize = 16;
 /// The end of a record is where `cell` keeps its arguments.
 const CELLS: usize = 4;
 
+/// Every bit of its payload is set, as in the one NaN that NVIDIA's conversions give.
+const NAN: f64 = f64::from_bits(u64::MAX >> 1);
+
 /// Ties, and the edges of each format.
 #[rustfmt::skip]
 const REALS: [f64; 32] = [
     0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, 2.0, 3.0, -3.0, 0.1, -0.3, 0.7, 0.999, 1.001, 7.3, -9.75, 33.3, 99.5,
-    1e-3, 460.0, 2049.0, 65519.0, -1e10, 1e30, 3e-7, 1e-40, f64::INFINITY, f64::NEG_INFINITY, f64::NAN,
+    1e-3, 460.0, 2049.0, 65519.0, -1e10, 1e30, 3e-7, 1e-40, f64::INFINITY, f64::NEG_INFINITY, NAN,
 ];
 #[rustfmt::skip]
 const INTEGERS: [i64; 32] = [
@@ -31,8 +33,8 @@ fn inputs() -> Vec<u64> {
     reals.chain(INTEGERS.map(i64::cast_unsigned)).collect()
 }
 
-fn run(chip: &str, clang: &Clang, uses: &[&Use]) -> hip::Result<Vec<u64>> {
-    let (gpu, bytes) = (simulated(chip), clang.object(chip, uses));
+/// The records of the uses that were compiled to `bytes`.
+pub fn run(gpu: &Device, bytes: Vec<u8>, uses: &[&Use]) -> hip::Result<Vec<u64>> {
     let (module, stream) = (gpu.load(&Code::from_bytes(&bytes[..])?)?, gpu.stream()?);
     let (inputs, mut records) = (stream.upload(&inputs())?, stream.zeros(uses.len() * THREADS * RECORD)?);
     for kernel in CodeObject::parse(bytes).unwrap().kernels() {
@@ -62,15 +64,14 @@ fn difference(theirs: &[u64], ours: &[u64]) -> Option<(&'static str, String)> {
 }
 
 /// The first difference of each kind in each use.
-pub fn compare<'a>(chip: &str, theirs: &Clang, ours: &Clang, uses: &[&'a Use]) -> Vec<(&'static str, &'a Use, String)> {
-    let [expected, found] = [theirs, ours].map(|clang| run(chip, clang, uses).unwrap());
-    let mut differences: Vec<(_, &Use, _)> = Vec::new();
+pub fn compare<'a>(chip: &str, expected: &[u64], found: &[u64], uses: &[&'a Use]) -> Vec<Difference<'a>> {
+    let mut differences: Vec<Difference> = Vec::new();
     for (index, (expected, found)) in expected.chunks(RECORD).zip(found.chunks(RECORD)).enumerate() {
         let (used, thread) = (uses[index / THREADS], index % THREADS);
         let lanes = expected[..RECORD - CELLS].chunks(2).zip(found.chunks(2));
         for (kind, detail) in lanes.filter_map(|(expected, found)| difference(expected, found)) {
-            if !differences.iter().any(|known| (known.0, known.1) == (kind, used)) {
-                differences.push((kind, used, format!("{detail} in thread {thread} on {chip}")));
+            if !differences.iter().any(|known| (known.kind, known.used) == (kind, used)) {
+                differences.push(Difference { kind, used, detail: format!("{detail} in thread {thread} on {chip}") });
             }
         }
     }
