@@ -49,7 +49,8 @@ impl Build {
     /// Adds a source file: CUDA if its name ends in `.cu`, unless it includes HIP's headers and none of CUDA's.
     ///
     /// [`compile`](Self::compile) joins all files into one translation unit, as if each included the one before, in the
-    /// language of the first. [`compile_each`](Self::compile_each) keeps them apart.
+    /// language of the first. If that fails, as when two define the same helper, it compiles them apart for AMD and
+    /// links them. [`compile_each`](Self::compile_each) keeps them apart for NVIDIA too, each with its own archive.
     pub fn file(&mut self, path: impl Into<PathBuf>) -> &mut Self {
         self.options.file(path);
         self

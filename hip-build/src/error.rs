@@ -145,6 +145,17 @@ impl Error {
         move |error| Self::Io { path: path.into(), error }
     }
 
+    /// The compiler's log, and then a line for each note on its cause.
+    pub(crate) fn compile<'a>(
+        target: Target,
+        compiler: &impl Display,
+        log: &'a str,
+        notes: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let log = Vec::from_iter([log].into_iter().chain(notes)).join("\n");
+        Self::Compile { target, compiler: compiler.to_string(), log }
+    }
+
     /// Whether the fault lies with this machine's tools, and not with the source or the settings.
     pub(crate) fn is_about_tools(&self) -> bool {
         use Error::*;

@@ -61,6 +61,7 @@ mod stored;
 mod targets;
 mod toolchain;
 mod tracker;
+mod units;
 
 pub use amd::AmdCompiler;
 pub use builder::Build;

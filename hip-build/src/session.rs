@@ -17,7 +17,7 @@ use crate::runner::{Run, Runner};
 use crate::signatures::{self, Generated};
 use crate::toolchain::Toolchain;
 use crate::tracker::Tracker;
-use crate::{Build, parallel};
+use crate::{Build, parallel, units};
 
 #[derive(Default)]
 pub(crate) struct Compiled {
@@ -222,7 +222,8 @@ impl<'a> Session<'a> {
             Err(Error::UnsupportedTarget { problem, .. }) if need != Need::Required => Err(problem),
             Err(Error::Compile { log, .. }) if need == Need::Bonus && is_beside_others => {
                 let first = log.lines().find(|line| line.contains("error")).unwrap_or(&log);
-                Err(format!("the source does not compile for NVIDIA: {first}"))
+                let cure = log.lines().last().filter(|&last| last == units::ONLY_FOR_AMD).unwrap_or_default();
+                Err(format!("the source does not compile for NVIDIA: {first}\n{cure}").trim_end().into())
             }
             other => Ok(other?),
         };

@@ -1,4 +1,4 @@
-//! One run of clang for one AMD target.
+//! Running clang for one AMD target.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -14,7 +14,7 @@ use super::{AmdCompiler, install, processor};
 use crate::compiler::{Compiler, DebugInfo, Job, Output};
 use crate::error::{Error, Result, list};
 use crate::host::run;
-use crate::{Headers, headers, rule};
+use crate::{Headers, Options, headers, rule, units};
 
 impl Compiler for AmdCompiler {
     fn title(&self) -> String {
@@ -35,6 +35,52 @@ impl Compiler for AmdCompiler {
     }
 
     fn compile(&self, job: &Job) -> Result<Output> {
+        let joined = self.compile_unit(job);
+        let clash = match &joined {
+            Err(Error::Compile { log, .. }) if job.options.files.len() > 1 => units::names_clash(job, log),
+            _ => return joined,
+        };
+        match self.compile_apart(job) {
+            Ok(output) => Ok(output),
+            Err(Error::Compile { log, .. }) if clash => Err(Error::compile(job.target, self, &log, [units::APART])),
+            Err(error) if clash => Err(error),
+            Err(_) => joined,
+        }
+    }
+}
+
+impl AmdCompiler {
+    /// Compiles each file as its own translation unit. Those before the last become bitcode, which is linked into it.
+    /// By then clang has made their functions private, so only the names of kernels and variables are shared.
+    fn compile_apart(&self, job: &Job) -> Result<Output> {
+        let mut whole = Output::default();
+        let mut links = Vec::new();
+        for (index, file) in job.options.files.iter().enumerate() {
+            let is_last = index + 1 == job.options.files.len();
+            let mut options = Options { files: vec![file.clone()], ..job.options.clone() };
+            if is_last {
+                options.flags(&links);
+            } else {
+                options.flags(["-c", "-emit-llvm", &format!("-cuid={index}")]);
+                // Only the optimiser makes functions private.
+                options.flags.iter_mut().filter(|flag| *flag == "-O0").for_each(|flag| *flag = "-O1".into());
+            }
+            let unit = self.compile_unit(&Job { options, ..*job })?;
+            whole.inputs.extend(unit.inputs);
+            whole.log = format!("{}\n{}", whole.log, unit.log).trim().into();
+            if is_last {
+                whole.bytes = unit.bytes;
+            } else {
+                let path = job.scratch.join(format!("unit-{index}.bc"));
+                fs::write(&path, unit.bytes).map_err(Error::io(&path))?;
+                links.extend(["-Xclang", "-mlink-bitcode-file", "-Xclang", &path.to_string_lossy()].map(String::from));
+            }
+        }
+        Ok(whole)
+    }
+
+    /// Compiles the files as one translation unit.
+    fn compile_unit(&self, job: &Job) -> Result<Output> {
         let target = job.target;
         let dialect = job.dialect();
         let rocm = self.headers(job.headers).filter(|_| dialect == Dialect::Hip);
@@ -52,7 +98,7 @@ impl Compiler for AmdCompiler {
                 (attempt.libraries, outcome) = (None, without);
             }
         }
-        if let Some(setup) = outcome.as_ref().err().and_then(|log| attempt.setup.fallback(log)) {
+        while let Some(setup) = outcome.as_ref().err().and_then(|log| attempt.setup.fallback(log)) {
             attempt.setup = setup;
             outcome = run(&mut self.command(job, attempt)?);
         }
@@ -71,9 +117,7 @@ impl Compiler for AmdCompiler {
             has_unlisted_inputs: false,
         })
     }
-}
 
-impl AmdCompiler {
     fn headers(&self, choice: Headers) -> Option<&RocmHeaders> {
         self.rocm.headers.as_ref().filter(|_| choice == Headers::Auto)
     }
@@ -99,13 +143,7 @@ impl AmdCompiler {
             }
             log = clash.unwrap_or(log);
         }
-        let is_joined = job.options.files.len() > 1 && log.contains("redefinition of");
-        let joined =
-            "`Build::compile` joins its files into one translation unit. `Build::compile_each` keeps them apart.";
-        for note in attempt.setup.explain(&log).into_iter().chain(is_joined.then_some(joined)) {
-            log = format!("{log}\n{note}");
-        }
-        Error::Compile { target, compiler: self.to_string(), log }
+        Error::compile(target, self, &log, attempt.setup.explain(&log))
     }
 
     fn command(&self, job: &Job, Attempt { setup, rocm, libraries }: Attempt) -> Result<Command> {

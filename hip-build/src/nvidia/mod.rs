@@ -18,7 +18,7 @@ use crate::compiler::{Compiler, DebugInfo, Job, Output};
 use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::places::Places;
-use crate::{Build, Headers, headers};
+use crate::{Build, Headers, headers, units};
 
 const DEBUG_FLAGS: [&str; 4] = ["-G", "--device-debug", "-lineinfo", "--generate-line-info"];
 
@@ -110,11 +110,27 @@ impl Compiler for NvidiaCompiler {
     }
 
     fn compile(&self, job: &Job) -> Result<Output> {
+        let compiler = if self.nvrtc.is_some() { hip_headers::Compiler::Nvrtc } else { hip_headers::Compiler::Nvcc };
+        let mut setup = Setup::new(compiler, job.dialect());
+        let mut outcome = self.attempt(job, setup)?;
+        while let Some(fallback) = outcome.as_ref().err().and_then(|log| setup.fallback(log)) {
+            setup = fallback;
+            outcome = self.attempt(job, setup)?;
+        }
+        outcome.map_err(|log| {
+            let clash = units::names_clash(job, &log).then_some(units::ONLY_FOR_AMD);
+            let notes = setup.explain(&log).into_iter().chain(clash);
+            Error::compile(job.target, self, &log, notes)
+        })
+    }
+}
+
+impl NvidiaCompiler {
+    /// The output, or the log of a failure.
+    fn attempt(&self, job: &Job, setup: Setup) -> Result<std::result::Result<Output, String>> {
         // PTX holds its debug information as text, so the cubin for the same GPU describes it.
         let is_ptx = job.target.is_ptx() && job.debug_info != DebugInfo::Types;
         let architecture = job.target.to_string().replace("compute", if is_ptx { "compute" } else { "sm" });
-        let compiler = if self.nvrtc.is_some() { hip_headers::Compiler::Nvrtc } else { hip_headers::Compiler::Nvcc };
-        let setup = Setup::new(compiler, job.dialect());
         // nvcc has clang's `-O` and `-g`, and shares NVRTC's spelling of the rest.
         let translated = |flag: &String| match self.nvrtc.is_some() || flag.starts_with("-f") {
             true => hip_nvidia::Nvrtc::translate(flag),
@@ -137,13 +153,9 @@ impl Compiler for NvidiaCompiler {
         let (defines, early) = job.late_defines()?;
         flags.extend(early.into_iter().chain(given));
         let run = Run { job, flags, bundled: headers::unpack(setup, job.shared)?, defines, is_ptx };
-        let outcome = match &self.nvrtc {
+        Ok(match &self.nvrtc {
             Some(nvrtc) => nvrtc.compile(run),
             None => nvcc::compile(&self.path, run),
-        };
-        outcome.map_err(|log| {
-            let log = setup.explain(&log).map_or(log.clone(), |note| format!("{log}\n{note}"));
-            Error::Compile { target: job.target, compiler: self.to_string(), log }
         })
     }
 }
