@@ -40,7 +40,7 @@ pub fn under_clang(log: &str, is_cuda: bool) -> Option<&'static str> {
         missing.map(|(_, name)| name).any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
     };
 
-    let is_about_asm = says(&["in asm", "for constraint", "asm string", "asm operand"])
+    let is_about_asm = says(&["in asm", "for constraint", "asm constraint", "asm string", "asm operand"])
         || ["<inline asm>", "deferred_ptx.h"].iter().any(|text| log.contains(text));
 
     if is_cuda && is_about_asm {

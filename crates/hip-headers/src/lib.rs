@@ -14,6 +14,8 @@
 pub mod flags;
 #[doc(hidden)]
 pub mod includes;
+#[doc(hidden)]
+pub mod launches;
 
 mod explain;
 mod files;

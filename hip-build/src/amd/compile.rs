@@ -6,13 +6,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use hip_headers::{Dialect, PRELUDE, Setup, flags};
+use hip_headers::{Dialect, PRELUDE, Setup, flags, launches};
 use hip_object::Target;
 
 use super::rocm::RocmHeaders;
 use super::{AmdCompiler, install, processor};
 use crate::compiler::{Compiler, DebugInfo, Job, Output};
 use crate::error::{Error, Result, list};
+use crate::hash::content_hash;
 use crate::host::run;
 use crate::{Headers, Options, headers, rule, units};
 
@@ -101,6 +102,11 @@ impl AmdCompiler {
         while let Some(setup) = outcome.as_ref().err().and_then(|log| attempt.setup.fallback(log)) {
             attempt.setup = setup;
             outcome = run(&mut self.command(job, attempt)?);
+        }
+        if let Err(log) = &outcome
+            && let Some(options) = with_launches_closed_up(job, log)?
+        {
+            return self.compile_unit(&Job { options, ..*job });
         }
         let log = outcome.map_err(|log| self.explain(job, attempt, log, clash))?;
 
@@ -212,6 +218,21 @@ struct Attempt<'a> {
     setup: Setup,
     rocm: Option<&'a RocmHeaders>,
     libraries: Option<&'a PathBuf>,
+}
+
+/// Options under which clang reads a corrected copy of the first file that has both errors and a launch with `<< <`.
+fn with_launches_closed_up(job: &Job, log: &str) -> Result<Option<Options>> {
+    let files = log.lines().filter_map(|line| line.split_once(": error: ")?.0.rsplitn(3, ':').nth(2));
+    for file in files {
+        let copy = job.scratch.join(content_hash(file.as_bytes()));
+        let remapping = format!("{file};{}", copy.display());
+        let text = fs::read(job.places.absolute(file.as_ref())).unwrap_or_default();
+        if let Some(closed) = launches::closed_up(&text).filter(|_| !job.options.flags.contains(&remapping)) {
+            fs::write(&copy, closed).map_err(Error::io(&copy))?;
+            return Ok(Some(job.options.clone().flags(["-Xclang", "-remap-file", "-Xclang", &remapping]).clone()));
+        }
+    }
+    Ok(None)
 }
 
 fn add_rocm_headers(command: &mut Command, headers: &RocmHeaders) {

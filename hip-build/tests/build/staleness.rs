@@ -151,3 +151,12 @@ fn cargo_runs_the_script_again_when_a_header_appears_and_not_before() {
     package.write("tuning/tile.h", "");
     assert!(rebuilds());
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_header_whose_launch_is_respelled_is_still_watched() {
+    let package = Package::new(&format!("{FILL}#include \"launch.h\""));
+    package.write("kernels/launch.h", "void launch(float* x) { fill << <1, 64 >> > (x); }");
+    let report = package.build().targets("gfx1030").try_compile("k").unwrap();
+    assert!(report.watched.contains(&package.path("kernels/launch.h")), "{:?}", report.watched);
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hip_headers::{Compiler, Dialect, PRELUDE, Setup, includes};
+use hip_headers::{Compiler, Dialect, PRELUDE, Setup, includes, launches};
 
 use crate::{Error, Result};
 
@@ -44,9 +44,10 @@ pub fn theirs(given: &Headers) -> Result<Headers> {
     Ok(with_full_paths(&headers))
 }
 
-/// Text as both compilers take it: NVRTC refuses a byte order mark, and an empty header crashes hipRTC.
+/// Text as both compilers take it. NVRTC refuses a byte order mark, and hipRTC `<< <` and an empty header.
 pub fn tidy(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = launches::closed_up(text.as_bytes()).map_or(text, |closed| String::from_utf8_lossy(&closed).into());
     if text.ends_with('\n') { text } else { text + "\n" }
 }
 

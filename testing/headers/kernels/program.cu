@@ -34,6 +34,6 @@ int main() {
     cudaEventCreate(&event);
     cudaMallocManaged((void**)&buffer, properties.sharedMemPerBlock);
     cudaFuncSetAttribute(advance<int, 3>, cudaFuncAttributeMaxDynamicSharedMemorySize, 1024);
-    advance<int, 3><<<1, 64>>>(buffer);
+    advance<int, 3> << <1, 64 >> > (buffer); // As Visual Studio formats it.
     return cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS && float(values[0]) > 1;
 }

@@ -6,8 +6,8 @@
 #include <hip/detail/base.h>
 
 // Host code reaches it through macros that test `__CUDA_ARCH__`.
-HIP_RS_ANYWHERE void __trap() { __builtin_trap(); }
-HIP_RS_INLINE void abort() { __builtin_trap(); }
+[[__noreturn__]] HIP_RS_ANYWHERE void __trap() { __builtin_trap(); }
+[[__noreturn__]] HIP_RS_INLINE void abort() { __builtin_trap(); }
 HIP_RS_INLINE void* memcpy(void* __to, const void* __from, size_t __bytes) {
     return __builtin_memcpy(__to, __from, __bytes);
 }

@@ -21,7 +21,9 @@
 
 // nvcc accepts these, and is silent about a loop that it cannot unroll.
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
+#pragma clang diagnostic ignored "-Wimplicit-const-int-float-conversion"
 #pragma clang diagnostic ignored "-Wregister"
+#pragma clang diagnostic ignored "-Wvla-extension"
 #pragma clang diagnostic ignored "-Wpass-failed"
 
 #include <cuda_runtime.h>
