@@ -17,6 +17,10 @@ use crate::hash::content_hash;
 use crate::host::run;
 use crate::{Headers, Options, headers, rule, units};
 
+/// Unrolled loops take most of the time for debug information, and add nothing to the types.
+const NO_UNROLLING: [&str; 5] =
+    ["-fno-unroll-loops", "-mllvm", "-pragma-unroll-threshold=0", "-mllvm", "-unroll-full-max-count=1"];
+
 impl Compiler for AmdCompiler {
     fn title(&self) -> String {
         format!("clang {}", self.version())
@@ -36,6 +40,18 @@ impl Compiler for AmdCompiler {
     }
 
     fn compile(&self, job: &Job) -> Result<Output> {
+        if job.debug_info != DebugInfo::Types {
+            return self.compile_files(job);
+        }
+        // Some assembly needs a constant that only unrolling gives.
+        let options = job.options.clone().flags(NO_UNROLLING).clone();
+        self.compile_files(&Job { options, ..*job }).or_else(|_| self.compile_files(job))
+    }
+}
+
+impl AmdCompiler {
+    /// Joins the files, since each may use the ones before, and compiles them apart only if that fails.
+    fn compile_files(&self, job: &Job) -> Result<Output> {
         let joined = self.compile_unit(job);
         let clash = match &joined {
             Err(Error::Compile { log, .. }) if job.options.files.len() > 1 => units::names_clash(job, log),
@@ -48,9 +64,7 @@ impl Compiler for AmdCompiler {
             Err(_) => joined,
         }
     }
-}
 
-impl AmdCompiler {
     /// Compiles each file as its own translation unit. Those before the last become bitcode, which is linked into it.
     /// By then clang has made their functions private, so only the names of kernels and variables are shared.
     fn compile_apart(&self, job: &Job) -> Result<Output> {

@@ -145,3 +145,17 @@ fn kernels_of_one_target_and_types_of_the_users_choice() {
     assert_eq!(signatures(&package), ["fill(InOut<f32>,)", "hopper(TensorMap, In<TensorMap>)"]);
     assert_says(package.read("out/k.rs"), &["/// Only on `sm_90a`.", "pub hopper: ::core::option::Option<"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_kernel_that_compiles_only_when_unrolled_has_a_signature() {
+    let package = Package::new(
+        r#"#include <hip/hip_runtime.h>
+        extern "C" __global__ void nap(float*) {
+            #pragma unroll
+            for (int i = 0; i < 3; i++) asm volatile("s_sleep %0" :: "n"(i));
+        }"#,
+    );
+    assert_eq!(package.build().targets("gfx1030").try_compile("k").unwrap().warnings, [""; 0]);
+    assert_says(package.read("out/k.rs"), &["pub const nap:"]);
+}
