@@ -7,8 +7,8 @@ const TEMPLATE_LIBRARIES: &str = "Thrust, CUB and CUTLASS are written for NVIDIA
 const OTHER_LIBRARIES: &str = "Of NVIDIA's libraries, the bundled headers have only the host calls of cuBLAS and NVTX, \
     and the basics of `cuda/std`. Move the kernels that use no others to a file of their own.";
 const NESTED_LAUNCH: &str = "A kernel cannot launch another on AMD's GPUs.";
-const HOST_CODE: &str = "NVRTC cannot read the system's headers, so host code may use only the commonest parts of the C \
-    and C++ libraries. Put the rest under `#ifndef __CUDACC_RTC__`, or build the file with nvcc.";
+const HOST_CODE: &str = "NVRTC cannot read the system's headers, so host code may use only the commonest parts of \
+    the C and C++ libraries. Put the rest under `#ifndef __CUDACC_RTC__`, or build the file with nvcc.";
 const TEXTURES: &str = "The bundled headers have no textures or surfaces. HIP source gets them from ROCm's headers.";
 const CUDA_HEADER: &str = "That is a header of CUDA. To build the source as CUDA, give it a name that ends in `.cu`.";
 const HIP_HEADER: &str = "That header is not among the bundled ones, so it needs ROCm: set ROCM_PATH.";
@@ -26,7 +26,7 @@ pub fn refuses_operands(log: &str) -> bool {
 pub fn under_nvrtc(log: &str, has_host_code: bool) -> Option<&'static str> {
     // The C++ library's headers have no extension.
     let missing = log.split_once("could not open source file \"").and_then(|(_, rest)| rest.split_once('"'));
-    let lacks_library = missing.is_some_and(|(name, _)| !name.contains(['.', '/']));
+    let lacks_library = missing.is_some_and(|(name, _)| !name.contains(['.', '/']) || name.starts_with("sys/"));
     let lacks_name = has_host_code && ["is undefined", "has no member"].iter().any(|text| log.contains(text));
     (lacks_library || lacks_name).then_some(HOST_CODE)
 }

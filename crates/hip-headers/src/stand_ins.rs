@@ -120,7 +120,7 @@ fn device_libraries() -> impl Iterator<Item = Header> {
 
 /// The C and C++ libraries for NVRTC, which cannot read the system's.
 pub fn nvrtc_libraries() -> impl Iterator<Item = Header> {
-    let for_the_host = ["ctime", "iostream", "time.h", "vector"];
+    let for_the_host = ["chrono", "ctime", "iostream", "sys/time.h", "time.h", "unistd.h", "vector"];
     device_libraries().chain(for_the_host.map(|name| (name.into(), include("hip/detail/nvrtc_host.h"))))
 }
 

@@ -1,5 +1,7 @@
 // A whole program. Its host code must parse, with the C and C++ libraries that AMD's headers bring in.
+#include <chrono>
 #include <iostream>
+#include <utility>
 #include <vector>
 
 #include <hip/hip_runtime.h>
@@ -14,6 +16,7 @@ KERNEL(host_code_is_ignored) { CHECK(std::numeric_limits<int>::max() == INT_MAX 
 
 int main() {
     std::vector<int> values(size_t(std::ceil(sqrt(200.0f))));
+    auto start = std::chrono::steady_clock::now();
     int* buffer;
     hipStream_t stream;
     hipDeviceProp_t properties;
@@ -27,5 +30,6 @@ int main() {
     host_code_is_ignored<<<dim3(2), min(128, properties.warpSize), 0, hipStreamDefault>>>(buffer, buffer);
     hipLaunchKernelGGL(HIP_KERNEL_NAME(advance<int, 3>), 1, 64, 0, stream, buffer);
     printf("%d\n", hipMemcpy(values.data(), buffer, 4, hipMemcpyDeviceToHost));
-    return hipFree(buffer);
+    std::cout << std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    return hipFree(std::move(buffer));
 }

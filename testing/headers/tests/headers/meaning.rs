@@ -45,7 +45,8 @@ fn cuda_has_its_rarer_intrinsics() {
 fn inline_ptx_that_no_kernel_reaches_is_ignored() {
     let text = r#"#include "check.h"
         static __device__ void copy(void* to, const void* from) {
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(int(__cvta_generic_to_shared(to))), "l"(from));
+            int address = __cvta_generic_to_shared(to);
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(address), "l"(from));
         }
         template <bool IsFast> __device__ float power(float x) {
             if constexpr (IsFast) asm("ex2.approx.f32 %0, %0;" : "+f"(x));

@@ -36,9 +36,11 @@ HIP_RS_INLINE _Tp __atomic_update(_Tp* __address, _Update __update) {
     _Bits* __word = reinterpret_cast<_Bits*>(__address);
     _Bits __old = __hip_atomic_load(__word, __ATOMIC_RELAXED, _Scope);
     HIP_RS_ANY_MEMORY {
-        while (!__hip_atomic_compare_exchange_strong(__word, &__old,
-            __bit_cast<_Bits>(__update(__bit_cast<_Tp>(__old))),
-                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED, _Scope)) {}
+        _Bits __new;
+        do {
+            __new = __bit_cast<_Bits>(__update(__bit_cast<_Tp>(__old)));
+        } while (!__hip_atomic_compare_exchange_strong(
+            __word, &__old, __new, __ATOMIC_RELAXED, __ATOMIC_RELAXED, _Scope));
     }
     return __bit_cast<_Tp>(__old);
 }
@@ -48,15 +50,13 @@ HIP_RS_INLINE _Tp __atomic_update(_Tp* __address, _Update __update) {
 #define HIP_RS_ATOMIC_EXTREME(name, builtin, pick, scope) HIP_RS_ATOMIC(name, builtin, scope)
 #else
 // The builtin takes only integers.
-#define HIP_RS_ATOMIC_EXTREME(name, builtin, pick, scope)                                                              \
-    HIP_RS_ATOMIC(name, builtin, scope)                                                                                \
-    HIP_RS_WEAK float name(float* __address, float __value) {                                                          \
-        return hip_rs::__atomic_update<unsigned, scope>(__address, [=](float __old) { return pick(__old, __value); }); \
-    }                                                                                                                  \
-    HIP_RS_WEAK double name(double* __address, double __value) {                                                       \
-        return hip_rs::__atomic_update<long long, scope>(__address, [=](double __old) { return pick(__old,             \
-            __value); });                                                                                              \
+#define HIP_RS_PICKING(T, Bits, name, pick, scope)                                                             \
+    HIP_RS_WEAK T name(T* __address, T __value) {                                                              \
+        return hip_rs::__atomic_update<Bits, scope>(__address, [=](T __old) { return pick(__old, __value); }); \
     }
+#define HIP_RS_ATOMIC_EXTREME(name, builtin, pick, scope) \
+    HIP_RS_ATOMIC(name, builtin, scope)                   \
+    HIP_RS_PICKING(float, unsigned, name, pick, scope) HIP_RS_PICKING(double, long long, name, pick, scope)
 #endif
 
 #define HIP_RS_ATOMICS(suffix, scope)                                                                                  \

@@ -42,8 +42,8 @@ HIP_RS_KIND(_Float16, 0)
 #endif
 
 template <class _Tp, class _Result = int> using _IfInteger = _If<_Kind<_Tp>::__integral != 0, _Result>;
-template <class _Tp, class _Result = int> using _IfNumber = _If<_Kind<_Tp>::__integral || _Kind<_Tp>::__floating,
-    _Result>;
+template <class _Tp, class _Result = int>
+using _IfNumber = _If<_Kind<_Tp>::__integral || _Kind<_Tp>::__floating, _Result>;
 
 #if defined(__HIP__)
 #define HIP_RS_CONSTEXPR constexpr

@@ -233,7 +233,8 @@ public:
         return {hip_rs::__tile_mask(hip_rs::__warp_lanes), 0, 1};
     }
     // Joins the values that the last lanes of the first `__count` warps hold, or for 0 gives the first warp's.
-    template <class _Tp, class _Join> HIP_RS_MEMBER _Tp __join_warps(_Tp __value, unsigned __count, _Join __join) const {
+    template <class _Tp, class _Join>
+    HIP_RS_MEMBER _Tp __join_warps(_Tp __value, unsigned __count, _Join __join) const {
         struct alignas(_Tp) _Slot { char __bytes[sizeof(_Tp)]; };
         _Tp* __slots = reinterpret_cast<_Tp*>(__own_part<_Slot, __warps>());
         if (hip_rs::__rank_in_warp() == hip_rs::__warp_lanes - 1) __slots[__rank / hip_rs::__warp_lanes] = __value;

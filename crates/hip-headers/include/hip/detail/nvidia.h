@@ -60,8 +60,8 @@ template <class _Bits, class _Tp> HIP_RS_INLINE _Tp __atomic_extreme(_Tp* __addr
     for (_Bits __seen = *(volatile _Bits*)__address;;) {
         _Bits __expected = __seen;
         _Tp __old = __bit_cast<_Tp>(__seen);
-        __seen = atomicCAS((_Bits*)__address, __seen, __bit_cast<_Bits>(__is_max ? fmax(__old, __value)
-            : fmin(__old, __value)));
+        _Tp __new = __is_max ? fmax(__old, __value) : fmin(__old, __value);
+        __seen = atomicCAS((_Bits*)__address, __seen, __bit_cast<_Bits>(__new));
         if (__seen == __expected) return __old;
     }
 }

@@ -11,6 +11,7 @@
 #undef __host__
 #define __host__
 
+#define EOF (-1)
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
 #define RAND_MAX INT_MAX
@@ -18,11 +19,13 @@
 
 struct FILE;
 typedef long long time_t;
+struct timeval { long tv_sec, tv_usec; };
 static constexpr FILE *stdin = nullptr, *stdout = nullptr, *stderr = nullptr;
 
 FILE* fopen(...);
 int fclose(...), fflush(...), fprintf(...), fputs(...), fscanf(...), puts(...), putchar(...), scanf(...), snprintf(...),
-    sprintf(...), sscanf(...), atoi(...), rand(...), memcmp(...), strcmp(...), strncmp(...);
+    sprintf(...), sscanf(...), atoi(...), rand(...), memcmp(...), strcmp(...), strncmp(...), feof(...),
+    fgetc(...), getc(...), gettimeofday(...);
 long atol(...), strtol(...);
 double atof(...), strtod(...);
 size_t fread(...), fwrite(...), strlen(...);
@@ -40,6 +43,25 @@ struct ostream {
 };
 static constexpr ostream cout{}, cerr{};
 static constexpr char endl = '\n';
+
+struct nano; struct micro; struct milli;
+namespace chrono {
+template <class _Count, class = void> struct duration {
+    duration();
+    template <class _Other, class _Unit> duration(duration<_Other, _Unit>);
+    _Count count() const;
+};
+typedef duration<long> seconds;
+typedef duration<long, milli> milliseconds;
+typedef duration<long, micro> microseconds;
+typedef duration<long, nano> nanoseconds;
+template <class _To, class _From> _To duration_cast(_From);
+struct steady_clock {
+    struct time_point { nanoseconds operator-(time_point) const; };
+    static time_point now();
+};
+typedef steady_clock high_resolution_clock, system_clock;
+} // namespace chrono
 
 #define HIP_RS_TAKES_ANY template <class... _Args>
 template <class _Tp> struct vector {

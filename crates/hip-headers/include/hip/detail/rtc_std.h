@@ -61,12 +61,14 @@ template <class _Tp> using _NumberOrZero = conditional_t<is_arithmetic_v<_Tp>, _
 HIP_RS_TRAIT(is_signed, _NumberOrZero<_Tp>(-1) < _NumberOrZero<_Tp>(1))
 HIP_RS_TRAIT(is_unsigned, is_arithmetic_v<_Tp> && !is_signed_v<_Tp>)
 
+#if defined(__HIP__) // NVRTC has these two built in.
 template <class _Tp> HIP_RS_METHOD constexpr remove_reference_t<_Tp>&& move(_Tp&& __a) {
     return static_cast<remove_reference_t<_Tp>&&>(__a);
 }
 template <class _Tp> HIP_RS_METHOD constexpr _Tp&& forward(remove_reference_t<_Tp>& __a) {
     return static_cast<_Tp&&>(__a);
 }
+#endif
 template <class _Tp> HIP_RS_METHOD constexpr void swap(_Tp& __a, _Tp& __b) {
     _Tp __old = std::move(__a);
     __a = std::move(__b), __b = std::move(__old);
