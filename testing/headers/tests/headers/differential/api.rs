@@ -21,7 +21,8 @@ struct Function<'a> {
 
 const HIP_HEADERS: &str = "hip/hip_runtime hip/hip_fp16 hip/hip_bf16 hip/hip_bfloat16 hip/hip_fp8 hip/hip_complex \
     hip/hip_cooperative_groups";
-const CUDA_HEADERS: &str = "cuda_fp16 cuda_bf16 cuda_fp8 cuComplex cooperative_groups cooperative_groups/reduce cooperative_groups/scan assert";
+const CUDA_HEADERS: &str = "cuda_fp16 cuda_bf16 cuda_fp8 cuComplex cooperative_groups \
+    cooperative_groups/reduce cooperative_groups/scan assert";
 
 const NAMED_ARGUMENTS: &str = "int i = p.arg<int>(0); unsigned u = p.arg<unsigned>(0), lane = p.arg<unsigned>(1) % warpSize; \
     float f = p.arg<float>(0); double d = p.arg<double>(0); __half h = p.arg<__half>(0); Word all = ~0ull >> (64 - warpSize);";
