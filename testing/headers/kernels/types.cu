@@ -93,5 +93,6 @@ KERNEL(the_standard_library_has_its_basics) {
     static_assert(::cuda::std::numeric_limits<int64_t>::lowest() == INT64_MIN && cuda::std::is_same_v<uint8_t, unsigned char>, "");
     cuda::std::array<float, 2> limits{cuda::std::numeric_limits<float>::infinity(), cuda::std::numeric_limits<__half>::max()};
     CHECK(isinf(limits[0]) && limits[1] == 65504 && float(cuda::std::numeric_limits<__nv_bfloat16>::epsilon()) == 0x1p-7f);
+    HAS_TYPE(int, max(short(1), short(2))); HAS_TYPE(int, __isnanf(0));
     CHECK(min(uint8_t(opaque(200)), uint8_t(3)) == 3 && max(opaque(-1), 2u) == UINT_MAX && std::abs(opaque(-2.5f)) == 2.5f);
 }

@@ -74,9 +74,10 @@ HIP_RS_LIBRARY_1(cbrt) HIP_RS_LIBRARY_1(rcbrt) HIP_RS_LIBRARY_1(lgamma) HIP_RS_L
 HIP_RS_LIBRARY_1(erf) HIP_RS_LIBRARY_1(erfc) HIP_RS_LIBRARY_1(erfcx) HIP_RS_LIBRARY_1(erfinv) HIP_RS_LIBRARY_1(erfcinv)
 HIP_RS_LIBRARY_1(j0) HIP_RS_LIBRARY_1(j1) HIP_RS_LIBRARY_1(y0) HIP_RS_LIBRARY_1(y1)
 HIP_RS_LIBRARY_1_AS(normcdf, __ocml_ncdf) HIP_RS_LIBRARY_1_AS(normcdfinv, __ocml_ncdfinv)
-HIP_RS_LIBRARY_1_AS(cyl_bessel_i0, __ocml_i0) HIP_RS_LIBRARY_1_AS(cyl_bessel_i1, __ocml_i1)
+HIP_RS_LIBRARY_1_AS(cyl_bessel_i0, __ocml_i0)
 HIP_RS_LIBRARY_2(pow) HIP_RS_LIBRARY_2(atan2) HIP_RS_LIBRARY_2(hypot) HIP_RS_LIBRARY_2(rhypot)
 HIP_RS_LIBRARY_2(fmod) HIP_RS_LIBRARY_2(remainder) HIP_RS_LIBRARY_2(fdim) HIP_RS_LIBRARY_2(nextafter)
+HIP_RS_DECLARE(float __ocml_i1_f32, float) HIP_RS_DECLARE(double __ocml_i1_f64, double)
 
 namespace hip_rs {
 // The instruction takes subnormal numbers for zero.
@@ -91,6 +92,8 @@ HIP_RS_INLINE float __mantissa(float __x) { return __builtin_amdgcn_frexp_mantf(
 HIP_RS_INLINE double __mantissa(double __x) { return __builtin_amdgcn_frexp_mant(__x); }
 HIP_RS_INLINE int __exponent(float __x) { return __builtin_amdgcn_frexp_expf(__x); }
 HIP_RS_INLINE int __exponent(double __x) { return __builtin_amdgcn_frexp_exp(__x); }
+// The library gives NaN for large negative doubles.
+HIP_RS_INLINE double __bessel_i1(double __x) { return copysign(__ocml_i1_f64(fabs(__x)), __x); }
 template <class _Tp> HIP_RS_INLINE int __ilogb(_Tp __x) {
 #if defined(HIP_RS_CUDA)
     if (__x != __x) return INT_MIN;
@@ -100,6 +103,7 @@ template <class _Tp> HIP_RS_INLINE int __ilogb(_Tp __x) {
 } // namespace hip_rs
 
 HIP_RS_MATH_1(rsqrt, hip_rs::__rsqrt, hip_rs::__rsqrt)
+HIP_RS_MATH_1(cyl_bessel_i1, __ocml_i1_f32, hip_rs::__bessel_i1)
 HIP_RS_MATH_1(ilogb, hip_rs::__ilogb, hip_rs::__ilogb)
 HIP_RS_MATH_1(lrint, (long)rint, (long)rint) HIP_RS_MATH_1(llrint, (long long)rint, (long long)rint)
 HIP_RS_MATH_1(lround, (long)round, (long)round) HIP_RS_MATH_1(llround, (long long)round, (long long)round)
@@ -132,20 +136,29 @@ HIP_RS_MATH_WITH(frexp, int*, *__y = hip_rs::__exponent(__x), hip_rs::__mantissa
     HIP_RS_WEAK T rnorm3d##f(T __x, T __y, T __z) { return __ocml_rlen3_##bits(__x, __y, __z); }                    \
     HIP_RS_WEAK T norm4d##f(T __x, T __y, T __z, T __w) { return __ocml_len4_##bits(__x, __y, __z, __w); }          \
     HIP_RS_WEAK T rnorm4d##f(T __x, T __y, T __z, T __w) { return __ocml_rlen4_##bits(__x, __y, __z, __w); }        \
-    HIP_RS_WEAK T norm##f(int __length, const T* __x) {                                                             \
-        T __sum = 0;                                                                                                \
-        for (int __i = 0; __i < __length; __i++) __sum += __x[__i] * __x[__i];                                      \
-        return sqrt(__sum);                                                                                         \
-    }                                                                                                               \
+    HIP_RS_WEAK T norm##f(int __length, const T* __x) { return hip_rs::__norm(__length, __x); }                     \
     HIP_RS_WEAK T rnorm##f(int __length, const T* __x) { return 1 / norm##f(__length, __x); }                       \
     HIP_RS_WEAK T jn##f(int __order, T __x) { return hip_rs::__first_bessel(__order, __x); }                        \
     HIP_RS_WEAK T yn##f(int __order, T __x) { return hip_rs::__bessel(__order, __x, y0(__x), y1(__x)); }
 
 namespace hip_rs {
+// The squares are scaled, so that they neither overflow nor vanish.
+template <class _Tp> HIP_RS_INLINE _Tp __norm(int __length, const _Tp* __x) {
+    _Tp __largest = 0, __sum = 0;
+    for (int __i = 0; __i < __length; __i++) __largest = fmax(__largest, fabs(__x[__i]));
+    if (__builtin_isinf(__largest)) return __largest;
+    int __power = __exponent(__largest);
+    for (int __i = 0; __i < __length; __i++) {
+        _Tp __scaled = ldexp(__x[__i], -__power);
+        __sum += __scaled * __scaled;
+    }
+    return ldexp(sqrt(__sum), __power);
+}
+
 // The Bessel function of this order, by upward recurrence from those of orders 0 and 1.
 template <class _Tp> HIP_RS_INLINE _Tp __bessel(int __order, _Tp __x, _Tp __low, _Tp __high) {
     if (__order < 0) return NAN;
-    for (int __i = 1; __i < __order && !isinf(__high); __i++) {
+    for (int __i = 1; __i < __order && !__builtin_isinf(__high); __i++) {
         _Tp __next = 2 * __i / __x * __high - __low;
         __low = __high, __high = __next;
     }
@@ -200,12 +213,16 @@ HIP_RS_TEST_2(islessgreater) HIP_RS_TEST_2(isunordered)
 HIP_RS_CLASSIFY(int, fpclassify, __builtin_fpclassify(FP_NAN, FP_INFINITE, FP_NORMAL, FP_SUBNORMAL, FP_ZERO, __x))
 #endif
 
-#define HIP_RS_TESTS_OF_C(T, f)                                     \
-    HIP_RS_INLINE bool __isnan##f(T __x) { return isnan(__x); }     \
-    HIP_RS_INLINE bool __isinf##f(T __x) { return isinf(__x); }     \
-    HIP_RS_INLINE bool __finite##f(T __x) { return isfinite(__x); } \
-    HIP_RS_INLINE bool __signbit##f(T __x) { return signbit(__x); }
-HIP_RS_TESTS_OF_C(float, f) HIP_RS_TESTS_OF_C(double, )
+#define HIP_RS_TESTS_OF_C(Result, T, f)                               \
+    HIP_RS_INLINE Result __isnan##f(T __x) { return isnan(__x); }     \
+    HIP_RS_INLINE Result __isinf##f(T __x) { return isinf(__x); }     \
+    HIP_RS_INLINE Result __finite##f(T __x) { return isfinite(__x); } \
+    HIP_RS_INLINE Result __signbit##f(T __x) { return signbit(__x); }
+#if defined(HIP_RS_CUDA)
+HIP_RS_TESTS_OF_C(int, float, f) HIP_RS_TESTS_OF_C(int, double, )
+#else
+HIP_RS_TESTS_OF_C(bool, float, f) HIP_RS_TESTS_OF_C(bool, double, )
+#endif
 
 HIP_RS_INLINE int abs(int __x) { return __x < 0 ? 0u - __x : __x; }
 HIP_RS_INLINE long abs(long __x) { return __x < 0 ? 0ul - __x : __x; }
@@ -229,7 +246,10 @@ template <bool _IsMax, class _Ta, class _Tb> HIP_RS_ANYWHERE constexpr auto __ex
         return _Tp(_IsMax ? __builtin_fmaxf(__a, __b) : __builtin_fminf(__a, __b));
     } else if constexpr (_Kind<_Tp>::__floating) {
         return _Tp(_IsMax ? __builtin_fmax(__a, __b) : __builtin_fmin(__a, __b));
-#if !defined(HIP_RS_CUDA)
+#if defined(HIP_RS_CUDA)
+    } else if constexpr (_Kind<_Tp>::__integral && sizeof(_Tp) < sizeof(int)) {
+        return __extreme<_IsMax>(+__a, +__b); // CUDA has none for narrower types.
+#else
     } else if constexpr (!__has_sign<_Tp>() && __has_sign<_Tb>() && _Kind<_Tb>::__integral) {
         // Beside an unsigned number, CUDA takes a negative one for a huge one. HIP does not.
         if constexpr (_IsMax) return __b < 0 || _Tp(__b) < __a ? __a : _Tp(__b);
