@@ -1,9 +1,8 @@
 //! Our own container, in which one object can be unpacked without the others.
 
-use ruzstd::encoding::{CompressionLevel, compress_to_vec};
-
 use super::compression::{Method, Packed};
 use super::cursor::Cursor;
+use super::repeats::pack_zstd;
 use crate::{CodeObject, Error, Format, Offer, limits};
 
 pub(super) const MAGIC: &[u8] = b"\x89HIPK";
@@ -32,7 +31,7 @@ pub fn write_archive<'a>(source_hash: [u8; 32], objects: impl IntoIterator<Item 
     let (mut count, mut index, mut frames) = (0u32, Vec::new(), Vec::new());
     for object in objects {
         let name = object.target().to_string();
-        let frame = compress_to_vec(object.bytes(), CompressionLevel::Fastest);
+        let frame = pack_zstd(object.bytes());
         index.push(name.len() as u8);
         index.extend(name.bytes());
         index.push(object.version().unwrap_or(0));

@@ -10,6 +10,7 @@ mod elf;
 pub(crate) mod host;
 pub(crate) mod listing;
 pub(crate) mod ptx;
+mod repeats;
 
 use std::fmt;
 
