@@ -3,17 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use hip::{Device, Grid, In, InOut, Kernel, Module, Queue, Result, Signature, Use, View, ViewMut};
+use hip::{Device, Grid, Kernel, Module, Queue, Result, Use, View, ViewMut};
 
+use crate::kernels::cast::CODE;
+use crate::number::CastParameters;
 use crate::rows::{THREADS, check_lengths};
 use crate::{Number, modules};
-
-pub(crate) mod kernels {
-    hip::include_kernels!("cast");
-}
-
-type Parameters<T> = (In<T>, InOut<u8>, kernels::Type, u64);
-pub(crate) type CastSignature<T> = Signature<'static, Parameters<T>>;
 
 /// The elements that a block converts at once. Past the most blocks, each takes several tiles.
 const TILE: usize = 2048;
@@ -31,13 +26,13 @@ const MOST_BLOCKS: usize = 1 << 20;
 /// ```
 pub struct Cast<T: Number> {
     module: Arc<Module>,
-    kernel: Kernel<Parameters<T>>,
+    kernel: Kernel<CastParameters<T>>,
 }
 
 impl<T: Number> Cast<T> {
     /// Loads the code that suits the device best.
     pub fn new(device: &Device) -> Result<Self> {
-        let module = modules::load(device, &kernels::CODE)?;
+        let module = modules::load(device, &CODE)?;
         Ok(Self { kernel: module.kernel(T::CAST)?, module })
     }
 

@@ -23,6 +23,7 @@
 mod cast;
 mod element;
 mod gemm;
+mod kernels;
 mod matrix;
 mod modules;
 mod number;

@@ -1,8 +1,13 @@
 //! The types that reductions, prefix sums and casts take.
 
-use hip::{Pod, Signature, bf16, f16};
+use hip::{In, InOut, Pod, Signature, bf16, f16};
 
-use crate::{cast, reduce, scan};
+use crate::kernels::{cast, reduce, scan};
+
+pub type SumParameters<T, Total> = (In<T>, InOut<Total>, u64, u64, u32);
+pub type ExtremeParameters<T> = (In<T>, In<u64>, InOut<T>, InOut<u64>, u64, u64, u32, bool);
+pub type ScanParameters<T, Total> = (In<T>, InOut<Total>, InOut<u64>, u64, u32, bool);
+pub type CastParameters<T> = (In<T>, InOut<u8>, cast::Type, u64);
 
 /// `f32`, `f64`, [`f16`](struct@f16), [`bf16`], `u8`, `i32`, `u32`, `i64` or `u64`.
 pub trait Number: Pod + Send + Sync + Sealed<<Self as Number>::Total> {
@@ -12,11 +17,11 @@ pub trait Number: Pod + Send + Sync + Sealed<<Self as Number>::Total> {
 
 /// The kernels for one type. Other crates cannot name this trait, so they cannot implement [`Number`].
 pub trait Sealed<Total: Pod>: Pod {
-    const SUM: reduce::SumSignature<Self, Total>;
-    const EXTREME: reduce::ExtremeSignature<Self>;
-    const SCAN: scan::ScanSignature<Self, Total>;
-    const CAST: cast::CastSignature<Self>;
-    const TYPE: cast::kernels::Type;
+    const SUM: Signature<'static, SumParameters<Self, Total>>;
+    const EXTREME: Signature<'static, ExtremeParameters<Self>>;
+    const SCAN: Signature<'static, ScanParameters<Self, Total>>;
+    const CAST: Signature<'static, CastParameters<Self>>;
+    const TYPE: cast::Type;
 }
 
 macro_rules! numbers {
@@ -26,11 +31,11 @@ macro_rules! numbers {
         }
 
         impl Sealed<$total> for $type {
-            const SUM: reduce::SumSignature<Self, $total> = Signature::new(reduce::kernels::$sum.name());
-            const EXTREME: reduce::ExtremeSignature<Self> = reduce::kernels::$extreme;
-            const SCAN: scan::ScanSignature<Self, $total> = Signature::new(scan::kernels::$scan.name());
-            const CAST: cast::CastSignature<Self> = cast::kernels::$cast;
-            const TYPE: cast::kernels::Type = cast::kernels::Type::$tag;
+            const SUM: Signature<'static, SumParameters<Self, $total>> = Signature::new(reduce::$sum.name());
+            const EXTREME: Signature<'static, ExtremeParameters<Self>> = reduce::$extreme;
+            const SCAN: Signature<'static, ScanParameters<Self, $total>> = Signature::new(scan::$scan.name());
+            const CAST: Signature<'static, CastParameters<Self>> = cast::$cast;
+            const TYPE: cast::Type = cast::Type::$tag;
         }
     )*};
 }

@@ -3,19 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use hip::{Device, Error, ErrorKind, In, InOut, Kernel, Module, Pod, Queue, Result, Signature, Use, View, ViewMut};
+use hip::{Device, Error, ErrorKind, Kernel, Module, Pod, Queue, Result, Use, View, ViewMut};
 
+use crate::kernels::reduce::CODE;
+use crate::number::{ExtremeParameters, Sealed, SumParameters};
 use crate::rows::Rows;
 use crate::{Number, modules};
-
-pub(crate) mod kernels {
-    hip::include_kernels!("reduce");
-}
-
-type SumParameters<T, Total> = (In<T>, InOut<Total>, u64, u64, u32);
-type ExtremeParameters<T> = (In<T>, In<u64>, InOut<T>, InOut<u64>, u64, u64, u32, bool);
-pub(crate) type SumSignature<T, Total> = Signature<'static, SumParameters<T, Total>>;
-pub(crate) type ExtremeSignature<T> = Signature<'static, ExtremeParameters<T>>;
 
 /// The kernels that reduce arrays of `T`, loaded on one device. Any number of threads and streams may share it.
 ///
@@ -101,10 +94,10 @@ impl<T: Pod> Found<'_, T> {
 impl<T: Number> Reduce<T> {
     /// Loads the code that suits the device best.
     pub fn new(device: &Device) -> Result<Self> {
-        let module = modules::load(device, &kernels::CODE)?;
+        let module = modules::load(device, &CODE)?;
         Ok(Self {
             sum: module.kernel(T::SUM)?,
-            sum_totals: module.kernel(<T::Total as crate::number::Sealed<_>>::SUM)?,
+            sum_totals: module.kernel(<T::Total as Sealed<_>>::SUM)?,
             extreme: module.kernel(T::EXTREME)?,
             module,
         })

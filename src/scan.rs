@@ -3,17 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use hip::{Device, Grid, In, InOut, Kernel, Module, Queue, Result, Signature, Use, View, ViewMut};
+use hip::{Device, Grid, Kernel, Module, Queue, Result, Use, View, ViewMut};
 
+use crate::kernels::scan::CODE;
+use crate::number::ScanParameters;
 use crate::rows::{THREADS, check_lengths};
 use crate::{Number, modules};
-
-pub(crate) mod kernels {
-    hip::include_kernels!("scan");
-}
-
-type Parameters<T, Total> = (In<T>, InOut<Total>, InOut<u64>, u64, u32, bool);
-pub(crate) type ScanSignature<T, Total> = Signature<'static, Parameters<T, Total>>;
 
 /// The bytes of sums that a thread holds, and the shape of the tree of totals, as in kernels/scan.hip.
 const BYTES_PER_THREAD: usize = 128;
@@ -38,13 +33,13 @@ const LEVELS: usize = 5;
 /// [`InvalidInput`](hip::ErrorKind::InvalidInput) if the lengths differ. The output is then untouched.
 pub struct Scan<T: Number> {
     module: Arc<Module>,
-    kernel: Kernel<Parameters<T, T::Total>>,
+    kernel: Kernel<ScanParameters<T, T::Total>>,
 }
 
 impl<T: Number> Scan<T> {
     /// Loads the code that suits the device best.
     pub fn new(device: &Device) -> Result<Self> {
-        let module = modules::load(device, &kernels::CODE)?;
+        let module = modules::load(device, &CODE)?;
         Ok(Self { kernel: module.kernel(T::SCAN)?, module })
     }
 

@@ -7,12 +7,9 @@ use hip::{
     Device, Error, ErrorKind, In, InOut, Kernel, Module, Queue, Result, Signature, Use, View, ViewMut, bf16, f16,
 };
 
+use crate::kernels::softmax as kernels;
 use crate::rows::{Rows, check_lengths};
 use crate::{Number, modules};
-
-mod kernels {
-    hip::include_kernels!("softmax");
-}
 
 /// The largest element of a piece, and the sum of the exponentials below it.
 type Mass = [f32; 2];
