@@ -1,4 +1,4 @@
-//! GEMM beside cuBLAS or rocBLAS. `docs/gemm-performance.md` explains the method.
+//! GEMM beside cuBLAS or rocBLAS. `docs/performance.md` explains the method.
 //!
 //! `cargo bench --bench gemm [-- WORD...]` runs the groups and types that are named, or shapes like `16x768x768:nt`.
 //! `plans=N` also times the planner's N best plans for each shape, to tune its estimates by.
@@ -8,10 +8,11 @@ mod check;
 mod shapes;
 mod vendor;
 
+use std::thread;
 use std::time::Duration;
 
 use hip::{Buffer, ErrorKind, Graph, Platform, Queue, Runtime, Stream, bf16, f16};
-use hip_kernels::{Gemm, Matrix};
+use hip_kernels::{Gemm, Matrix, Plan};
 
 use check::{Number, Operand};
 use shapes::{GROUPS, Shape};
@@ -115,12 +116,18 @@ impl Bench<'_> {
         println!("\n{group}, {}, with the code for {}", T::NAME, gemm.choice().target());
         let beside = self.vendor.as_ref().map(|vendor| format!("{:>9}  ratio (quartiles)", vendor.name));
         println!("batch     m     n     k AB       µs  TFLOP/s{}", beside.unwrap_or_default());
-        let mut ratios = Vec::new();
-        for &shape in shapes {
+        let shapes = Vec::from_iter(shapes.iter().map(|&shape| {
             let sizes = [shape.m, shape.n, shape.k, shape.batches];
             let [m, n, k, batches] = sizes.map(|size| if self.is_simulated { size.div_ceil(64) } else { size });
-            let shape = Shape { m, n, k, batches, ..shape };
-            let times = self.time(&gemm, shape)?;
+            Shape { m, n, k, batches, ..shape }
+        }));
+        let mut pools = [
+            Pool::new(self.stream, shapes.iter().map(|shape| shape.m * shape.k), 1)?,
+            Pool::new(self.stream, shapes.iter().map(|shape| shape.k * shape.n), 2)?,
+        ];
+        let mut ratios = Vec::new();
+        for shape @ Shape { m, n, k, batches, .. } in shapes {
+            let times = self.time(&gemm, shape, &mut pools)?;
             let median = |seconds: &[f64]| quartiles(seconds.to_vec())[1];
             let rate = |seconds: &[f64]| 2.0 * (m * n * k * batches) as f64 / median(seconds) / 1e12;
             print!("{shape} {:8.2} {:8.2}", median(&times[0]) * 1e6, rate(&times[0]));
@@ -140,18 +147,18 @@ impl Bench<'_> {
     }
 
     /// For each side, ours first, the seconds that one product took in each round. A wrong result is an error.
-    fn time<T: Number>(&mut self, gemm: &Gemm<T>, shape: Shape) -> Result<Vec<Vec<f64>>> {
+    fn time<T: Number>(&mut self, gemm: &Gemm<T>, shape: Shape, pools: &mut [Pool<T>; 2]) -> Result<Vec<Vec<f64>>> {
         let (stream, Shape { m, n, k, batches, layout }) = (self.stream, shape);
-        let host_a = Operand::<T>::random(m, k, layout.starts_with('n'), 1);
-        let host_b = Operand::<T>::random(k, n, layout.ends_with('n'), 2);
-        let (a, b) = (repeated(stream, &host_a.elements, batches)?, repeated(stream, &host_b.elements, batches)?);
+        let [for_a, for_b] = pools;
+        let (host_a, a) = for_a.take(stream, batches, [m, k], layout.starts_with('n'))?;
+        let (host_b, b) = for_b.take(stream, batches, [k, n], layout.ends_with('n'))?;
         let (in_a, in_b) =
             (host_a.over(a.view()).batched(batches, m * k), host_b.over(b.view()).batched(batches, k * n));
         let in_c = Matrix::row_major((), m, n).batched(batches, m * n);
         let ours = |queue: &Queue, c: &mut Buffer<T>| Ok(gemm.run(queue, 1.0, in_a, in_b, 0.0, in_c.map(|()| c))?);
 
         let mut c = stream.alloc(m * n * batches)?;
-        let (mut turns, mut runs) = (Vec::new(), None);
+        let (mut turns, mut results, mut runs) = (Vec::new(), Vec::new(), None);
         for mut vendor in [None].into_iter().chain(self.vendor.as_mut().map(Some)) {
             let side = vendor.as_ref().map_or("ours", |vendor| vendor.name);
             stream.fill(&mut c, T::narrow(f64::NAN))?;
@@ -164,44 +171,73 @@ impl Bench<'_> {
             let most = if self.is_simulated { 1.0 } else { 100.0 };
             let runs = *runs.get_or_insert((TURN.as_secs_f64() / once).clamp(1.0, most) as u32);
             turns.push(Turn::record(stream, runs, &mut multiply)?);
-
-            let verdict = check::check(&host_a, &host_b, &stream.download(c.slice((batches - 1) * m * n..)?)?);
-            // The vendors may round partial sums, so theirs need only be the same product. Elements are near √k / 3.
-            let is_near = verdict.largest_error < (k as f64).sqrt() / 30.0;
-            if !(verdict.is_ok || side != "ours" && is_near) {
-                return Err(format!("{shape} in {}, {side}: {verdict}", T::NAME).into());
-            }
-        }
-        // A side inherits the clock and the caches of the one before it, so they take turns at going first.
-        let mut seconds = vec![Vec::new(); turns.len()];
-        for round in 0..if self.is_simulated { 1 } else { ROUNDS } {
-            for side in (0..turns.len()).map(|side| (round + side) % turns.len()) {
-                seconds[side].push(turns[side].time(stream)?);
-            }
+            results.push((side, stream.download(c.slice((batches - 1) * m * n..)?)?));
         }
 
-        // The best of each family of kernels, and the planner's own choice last, so that it stays.
-        let all = gemm.plans(in_a, in_b, in_c.map(|()| c.view_mut()))?;
-        let best = |is_for_few_rows, count| {
-            all.iter().filter(move |plan| plan.is_for_few_rows() == is_for_few_rows).take(count)
-        };
-        let mut plans = Vec::from_iter(best(true, self.plans.min(12)).chain(best(false, self.plans)));
-        plans.sort_by(|a, b| b.time.total_cmp(&a.time));
-        for &plan in plans {
-            // SAFETY: the plan is this GEMM's.
-            unsafe { gemm.prefer(plan) };
-            let turn = Turn::record(stream, turns[0].runs.div_ceil(5), &mut |queue| ours(queue, &mut c))?;
-            println!("  {:8.2} µs for {plan:?}", turn.time(stream)? * 1e6);
-        }
-        Ok(seconds)
+        // The host checks the results while the GPU is timed.
+        thread::scope(|scope| {
+            let checks = Vec::from_iter(
+                results.iter().map(|(side, c)| (*side, scope.spawn(|| check::check(host_a, host_b, c)))),
+            );
+            // A side inherits the clock and the caches of the one before it, so they take turns at going first.
+            let mut seconds = vec![Vec::new(); turns.len()];
+            for round in 0..if self.is_simulated { 1 } else { ROUNDS } {
+                for side in (0..turns.len()).map(|side| (round + side) % turns.len()) {
+                    seconds[side].push(turns[side].time(stream)?);
+                }
+            }
+            for plan in best_plans(gemm.plans(in_a, in_b, in_c.map(|()| c.view_mut()))?, self.plans) {
+                // SAFETY: the plan is this GEMM's.
+                unsafe { gemm.prefer(plan) };
+                let turn = Turn::record(stream, turns[0].runs.div_ceil(5), &mut |queue| ours(queue, &mut c))?;
+                println!("  {:8.2} µs for {plan:?}", turn.time(stream)? * 1e6);
+            }
+            for (side, check) in checks {
+                let verdict = check.join().map_err(|_| "the check panicked")?;
+                // The vendors may round partial sums, so theirs need only be the same product. Elements are near √k / 3.
+                let is_near = verdict.largest_error < (k as f64).sqrt() / 30.0;
+                if !(verdict.is_ok || side != "ours" && is_near) {
+                    return Err(format!("{shape} in {}, {side}: {verdict}", T::NAME).into());
+                }
+            }
+            Ok(seconds)
+        })
     }
 }
 
-/// `count` copies of `elements` on the device, one after another.
-fn repeated<T: Number>(stream: &Stream, elements: &[T], count: usize) -> Result<Buffer<T>> {
-    let (one, mut all) = (stream.upload(elements)?, stream.alloc(elements.len() * count)?);
-    all.view_mut().chunks(elements.len())?.try_for_each(|copy| stream.copy(&one, copy))?;
-    Ok(all)
+/// The best of each family of kernels, and the planner's own choice last, so that it stays.
+fn best_plans(all: Vec<Plan>, count: usize) -> Vec<Plan> {
+    let (few_rows, tiled): (Vec<_>, Vec<_>) = all.into_iter().partition(Plan::is_for_few_rows);
+    let mut plans = Vec::from_iter(few_rows.into_iter().take(count.min(12)).chain(tiled.into_iter().take(count)));
+    plans.sort_by(|a, b| b.time.total_cmp(&a.time));
+    plans
+}
+
+/// Random elements on the host and on the device, from which one operand of every shape is cut.
+struct Pool<T: Number> {
+    host: Operand<T>,
+    device: Buffer<T>,
+}
+
+impl<T: Number> Pool<T> {
+    fn new(stream: &Stream, sizes: impl Iterator<Item = usize>, seed: u64) -> Result<Self> {
+        let host = Operand::random(1, sizes.max().unwrap_or(1), true, seed);
+        Ok(Self { device: stream.upload(&host.elements)?, host })
+    }
+
+    /// A matrix on the host, and `count` copies of it on the device, one after another.
+    fn take(
+        &mut self,
+        stream: &Stream,
+        count: usize,
+        [rows, columns]: [usize; 2],
+        is_row_major: bool,
+    ) -> Result<(&Operand<T>, Buffer<T>)> {
+        (self.host.rows, self.host.columns, self.host.is_row_major) = (rows, columns, is_row_major);
+        let (one, mut all) = (self.device.slice(..rows * columns)?, stream.alloc(rows * columns * count)?);
+        all.view_mut().chunks(one.len())?.try_for_each(|copy| stream.copy(one, copy))?;
+        Ok((&self.host, all))
+    }
 }
 
 fn quartiles(mut values: Vec<f64>) -> [f64; 3] {

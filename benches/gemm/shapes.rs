@@ -12,7 +12,7 @@ pub struct Shape {
     pub layout: &'static str,
 }
 
-pub const GROUPS: [&str; 5] = ["square", "awkward", "vector", "model", "attention"];
+pub const GROUPS: [&str; 6] = ["square", "awkward", "vector", "model", "random", "attention"];
 
 /// The outputs and inputs of linear layers, from GPT-2 to Llama 3 8B.
 const WIDTHS: [(usize, usize); 8] =
@@ -38,7 +38,15 @@ pub fn group(name: &str) -> Vec<Shape> {
             one([4096, 4096, 4096], "tt"),
         ],
         "vector" => layers(1, "nt").into(),
-        "model" => [2, 8, 16, 32, 64, 128, 256, 512, 1024, 2048].into_iter().flat_map(|m| layers(m, "nt")).collect(),
+        "model" => [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048].into_iter().flat_map(|m| layers(m, "nt")).collect(),
+        // Layers that the planner's costs were not fitted to. Each size is spread evenly over its logarithm.
+        "random" => {
+            let mut random = fastrand::Rng::with_seed(16);
+            let mut size = |least: f64, most: f64| (least * (most / least).powf(random.f64())).round() as usize;
+            Vec::from_iter(
+                (0..48).map(|_| one([size(2.0, 2048.0), 128 * size(6.0, 112.0), 128 * size(6.0, 112.0)], "nt")),
+            )
+        }
         // Scores and then values, for heads, queries, keys and a head's width.
         _ => {
             [[12, 1024, 1024, 64], [32, 512, 512, 128], [32, 2048, 2048, 128], [256, 128, 128, 64], [32, 1, 2048, 128]]

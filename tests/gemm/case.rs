@@ -42,8 +42,13 @@ impl Placement {
         let sizes = [matrix.batch_count(), matrix.rows(), matrix.columns()];
         let len = if sizes.contains(&0) { self.offset } else { at(sizes.map(|size| size - 1)) + 1 };
         let mut buffer = vec![T::narrow(filler); len];
-        for (batch, i) in (0..sizes[0]).flat_map(|batch| (0..sizes[1]).map(move |i| (batch, i))) {
-            (0..sizes[2]).for_each(|j| buffer[at([batch, i, j])] = T::narrow(element([batch, i, j])));
+        // In the order of memory, which is many times quicker for a large matrix.
+        let [lines, length] = if self.is_row_major { [sizes[1], sizes[2]] } else { [sizes[2], sizes[1]] };
+        for (batch, line) in (0..sizes[0]).flat_map(|batch| (0..lines).map(move |line| (batch, line))) {
+            for within in 0..length {
+                let place = if self.is_row_major { [batch, line, within] } else { [batch, within, line] };
+                buffer[at(place)] = T::narrow(element(place));
+            }
         }
         buffer
     }

@@ -1,5 +1,7 @@
 //! What is too large for the simulator, and NVIDIA's kernels, which it cannot run.
 
+use std::sync::Mutex;
+
 use fastrand::Rng;
 use hip::{Platform, Runtime};
 use hip_kernels::{Gemm, Matrix};
@@ -22,6 +24,9 @@ pub fn benches<T: Number<Sum: Number>>() -> impl Iterator<Item = Bench<T>> {
     assert_ne!(runtime.platform(), Platform::Sim);
     let choices = runtime.best_for(hip_kernels::code()).unwrap().choose(hip_kernels::code()).unwrap();
     choices.into_iter().map(|choice| {
+        // The driver is slow to compile PTX. Tests that wait their turn find the result in its cache.
+        static LOADING: Mutex<()> = Mutex::new(());
+        let _turn = LOADING.lock();
         let mut bench = Bench::on(runtime);
         bench.gemm = Gemm::for_target(&bench.gpu, choice.target()).unwrap();
         bench

@@ -26,7 +26,7 @@ pub fn find(model: &str) -> Result<PathBuf> {
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
     let is_name = model.split_once('/').is_some_and(|(owner, name)| is_word(owner) && is_word(name));
-    ensure!(is_name, "{model} is neither a folder nor the name of a model, such as owner/name");
+    ensure!(is_name, "`{model}` is neither a folder nor the name of a model, such as owner/name");
     Hub::new(model).download().with_context(|| format!("{model} is not a folder, and cannot be had from the Hub"))
 }
 
