@@ -1,13 +1,11 @@
 //! The tables of AMD kernels in docs/gemm-amd.md are made from the committed objects.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::{env, fs};
 
 use hip::object::{CodeObject, Family, Kernel};
 
 use crate::listing::{Loop, disassemble, inner_loop};
-
-const TYPES: [&str; 4] = ["f16", "bf16", "f32", "f64"];
 
 /// What the inner loop of rocBLAS 7.2.4's kernel for 4096 cubed costs, as `Loop::costs` counts: the chip, our object for
 /// it, the type and layout, and its tile. docs/gemm-amd.md says how these were found.
@@ -29,9 +27,6 @@ const ROCBLAS: [(&str, &str, &str, &str, [f64; 3]); 16] = [
     ("gfx942", "gfx9-4-generic", "f16_nn", "256 x 112", [0.0332, 0.0391, 0.0257]),
     ("gfx942", "gfx9-4-generic", "f16_nt", "224 x 256", [0.0345, 0.0502, 0.0167]),
 ];
-
-/// Where we are not within 1.15x, and what we reach.
-const SHORTFALL: (&str, &str, f64) = ("gfx942", "f16_nn", 1.21);
 
 fn amd_objects() -> Vec<CodeObject> {
     let archive = hip_kernels::code().collection().unwrap();
@@ -78,15 +73,13 @@ fn inner_loops_are_near_those_of_rocblas_and_the_tables_are_current() {
         let (listing, object) = objects.iter().find(|(_, object)| object.target().to_string() == target).unwrap();
         let (kernel, tile) = largest(object, kind);
         let ours = inner_loop(listing, &kernel.name).costs(kernel.wave_size);
-        let limit = if (chip, kind) == (SHORTFALL.0, SHORTFALL.1) { SHORTFALL.2 } else { 1.15 };
-        assert!((0..3).all(|i| ours[i] > 0.0 && ours[i] <= limit * theirs[i]), "{chip} {kind}: {ours:?}, {theirs:?}");
+        assert!((0..3).all(|i| ours[i] > 0.0 && ours[i] <= 1.15 * theirs[i]), "{chip} {kind}: {ours:?}, {theirs:?}");
         let cells = [0, 1, 2].map(|i| format!("{:.3} ({:.2}x)", ours[i], ours[i] / theirs[i])).join(" | ");
         beside += &format!("| {chip} | {} | {tile} | {their_tile} | {cells} |\n", kind.replace('_', ", "));
     }
-    let mut kernels =
-        String::from("| object | types | largest tile | instruction | registers | waves per SIMD | arithmetic |\n");
-    kernels += &format!("|{}\n", "---|".repeat(7));
-    kernels.extend(objects.iter().map(|(listing, object)| rows(listing, object)));
+    let mut kernels = String::from("| object | largest tile | registers | waves per SIMD | f16 | f32 |\n");
+    kernels += &format!("|{}\n", "---|".repeat(6));
+    kernels.extend(objects.iter().map(|(listing, object)| row(listing, object)));
 
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/gemm-amd.md");
     let page = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
@@ -103,31 +96,24 @@ fn with_table(page: &str, name: &str, table: &str) -> String {
     format!("{before}{start}\n{table}\n{end}{}", rest.split_once(end).unwrap().1)
 }
 
-/// A row for each instruction that the object multiplies with.
-fn rows(listing: &str, object: &CodeObject) -> String {
-    let mut groups = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
-    for (element, layout) in TYPES.into_iter().flat_map(|element| ["nn", "nt", "tn", "tt"].map(|one| (element, one))) {
-        let (kernel, tile) = largest(object, &format!("{element}_{layout}"));
-        let inner_loop = inner_loop(listing, &kernel.name);
-        let (types, kernels) = groups.entry((inner_loop.multiplier(), tile)).or_default();
-        types.extend((!types.contains(&element)).then_some(element));
-        kernels.push((kernel, inner_loop));
-    }
-    let mut rows = String::new();
-    for ((instruction, tile), (types, kernels)) in groups {
-        let over = |figure: &dyn Fn(&Kernel, &Loop<'_>) -> usize| span(kernels.iter().map(|(a, b)| figure(a, b)));
-        let cells = [
-            format!("`{}`", object.target()),
-            types.join(", "),
-            tile,
-            format!("`{instruction}`"),
-            over(&|kernel, _| kernel.vector_registers.unwrap() as usize),
-            over(&|kernel, _| waves(families(object)[0], kernel)),
-            over(&|_, inner_loop| inner_loop.percent_multiplying()) + "%",
-        ];
-        rows += &format!("| {} |\n", cells.join(" | "));
-    }
-    rows
+/// Of the kernels with the largest tile, in f16 and in f32.
+fn row(listing: &str, object: &CodeObject) -> String {
+    let kernels = ["f16", "f32"]
+        .map(|element| ["nn", "nt", "tn", "tt"].map(|layout| largest(object, &format!("{element}_{layout}")).0));
+    let over = |figure: &dyn Fn(&Kernel) -> usize| span(kernels.as_flattened().iter().map(|kernel| figure(kernel)));
+    let [f16, f32] = kernels.map(|kernels| {
+        let loops = kernels.map(|kernel| inner_loop(listing, &kernel.name));
+        format!("`{}`, {}%", loops[0].multiplier(), span(loops.iter().map(Loop::percent_multiplying)))
+    });
+    let cells = [
+        format!("`{}`", object.target()),
+        largest(object, "f32_nn").1,
+        over(&|kernel| kernel.vector_registers.unwrap() as usize),
+        over(&|kernel| waves(families(object)[0], kernel)),
+        f16,
+        f32,
+    ];
+    format!("| {} |\n", cells.join(" | "))
 }
 
 fn span(figures: impl Iterator<Item = usize>) -> String {

@@ -4,6 +4,7 @@
 // A `Unit` multiplies, and has:
 //   TileA, TileB           how the operands lie in shared memory
 //   multiply(a, b, k)      adds the products for DEEP values of k
+//   HOLDS_A                whether it takes whole steps of A straight from memory, by hold(runs)
 //   sum(x), place_of(x)    a thread's sums, of which each RUN are neighbours in a row
 #pragma once
 #include "fetch.h"
@@ -82,11 +83,15 @@ INLINE void tiled_gemm(const T* a, const T* b, void* c, const Problem& problem) 
     u32 whole = min(next_a.loadable_depth(), next_b.loadable_depth()) / DEPTH;
     multiply_slowly(whole * DEPTH);
 
-    next_a.rewind(), next_b.rewind();
+    if constexpr (Unit::HOLDS_A) next_a.template rewind<Unit::spot_of_held>();
+    else next_a.rewind();
+    next_b.rewind();
     if (whole > 0) next_a.load(), next_b.load();
     ROLLED for (u32 left = whole; left > 0; left--) {
         Buffer& buffer = buffers[left % BUFFERS];
-        next_a.store(buffer.a), next_b.store(buffer.b);
+        if constexpr (Unit::HOLDS_A) unit.hold(next_a.runs);
+        else next_a.store(buffer.a);
+        next_b.store(buffer.b);
         __syncthreads();
         if (left > 1) next_a.load(), next_b.load();
         UNROLL for (u32 at = 0; at < DEPTH; at += Unit::DEEP) {

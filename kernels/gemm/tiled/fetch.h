@@ -46,14 +46,19 @@ template <class T, Order ORDER, class Tile> struct Fetch {
         return ALONG || size % W == 0 ? depth : depth - min(depth, W - 1u);
     }
 
-    // Prepares to `load` from the first k on.
-    INLINE void rewind() {
+    static INLINE Spot spot_of_run(u32 thread, u32 run) {
+        Spot own = spot(thread);
+        return ALONG ? Spot{own.across + run * 64, own.k} : Spot{own.across, own.k + run};
+    }
+
+    // Prepares to `load` from the first k on. Runs that will not be stored may start at other spots.
+    template <Spot SPOT_OF(u32 thread, u32 run) = spot_of_run> INLINE void rewind() {
         next = reinterpret_cast<const char*>(matrix.address(place(corner, 0)));
-        Spot own = spot(recomputed(threadIdx.x));
+        u32 thread = recomputed(threadIdx.x);
         UNROLL for (u32 run = 0; run < RUNS; run++) {
             // A run beyond the edge feeds only sums that are thrown away, so the tile's first one stands in.
-            u32 across = own.across + (ALONG ? run * 64 : 0);
-            Place from = place(across < size - corner ? across : 0, own.k + (ALONG ? 0 : run));
+            Spot own = SPOT_OF(thread, run);
+            Place from = place(own.across < size - corner ? own.across : 0, own.k);
             offsets[run] = (from.row * u32(matrix.stride) + from.column) * sizeof(T);
         }
     }

@@ -11,17 +11,21 @@
 #pragma once
 #include "tile.h"
 
-template <class Instruction, int ROWS, int COLUMNS> struct MatrixUnit {
+// With HOLDS_A, the waves stand in one column. No two then need the same rows of A, so those skip shared memory.
+template <class Instruction, int ROWS, int COLUMNS, bool HOLDS_A_ = false> struct MatrixUnit {
+    static constexpr bool HOLDS_A = HOLDS_A_;
     using Element = typename Instruction::Element;
     using TileA = Tile<Element, Instruction::GROUP, ROWS>;
     using TileB = Tile<Element, Instruction::GROUP, COLUMNS>;
     using Fragment = typename Instruction::Fragment;
     static constexpr int WAVE = Instruction::WAVE, DEEP = Instruction::DEEP, RUN = Instruction::RUN;
     static constexpr int SIDE = Instruction::SIDE, SUMS = SIDE * SIDE / WAVE;
-    static constexpr int WAVES_ACROSS = THREADS / WAVE / 2;
-    static constexpr int DOWN = ROWS / 2 / SIDE, ACROSS = COLUMNS / WAVES_ACROSS / SIDE;
+    static constexpr int WAVES_DOWN = HOLDS_A ? THREADS / WAVE : 2, WAVES_ACROSS = THREADS / WAVE / WAVES_DOWN;
+    static constexpr int DOWN = ROWS / WAVES_DOWN / SIDE, ACROSS = COLUMNS / WAVES_ACROSS / SIDE;
 
     typename Instruction::Block blocks[DOWN][ACROSS] = {};
+    // A step's fragments of A, with HOLDS_A: those of each block, and then the next DEEP values of k.
+    Fragment held[DOWN * TileA::DEPTH / DEEP];
 
     static INLINE constexpr Place corner_of_wave(u32 thread) {
         return {thread / WAVE / WAVES_ACROSS * DOWN * SIDE, thread / WAVE % WAVES_ACROSS * ACROSS * SIDE};
@@ -44,11 +48,26 @@ template <class Instruction, int ROWS, int COLUMNS> struct MatrixUnit {
         return fragment;
     }
 
-    template <bool> INLINE void multiply(TileA& a, TileB& b, u32 k) {
+    static INLINE Spot spot_of_held(u32 thread, u32 index) {
+        Spot own = Lanes<true>::spot(thread);
+        return {own.across + index % DOWN * SIDE, own.k + index / DOWN * DEEP};
+    }
+
+    template <class Run, int COUNT> INLINE void hold(const Run (&runs)[COUNT]) {
+        static_assert(sizeof runs == sizeof held);
+        UNROLL for (int i = 0; i < COUNT; i++) {
+            // Left to the compiler, the copy would follow the next load, and the multiplications would wait for that.
+            Run run = runs[i];
+            UNROLL for (u32& word : run.at) word = recomputed(word);
+            held[i] = bit_cast<Fragment>(run);
+        }
+    }
+
+    template <bool IS_SLOW> INLINE void multiply(TileA& a, TileB& b, u32 k) {
         Fragment columns[ACROSS];
         UNROLL for (int j = 0; j < ACROSS; j++) columns[j] = read<false>(b, j, k);
         UNROLL for (int i = 0; i < DOWN; i++) {
-            Fragment rows = read<true>(a, i, k);
+            Fragment rows = HOLDS_A && !IS_SLOW ? held[k / DEEP * DOWN + i] : read<true>(a, i, k);
             UNROLL for (int j = 0; j < ACROSS; j++) Instruction::multiply(rows, columns[j], blocks[i][j]);
         }
     }

@@ -3,32 +3,33 @@
 #include "body.h"
 #include "vector.h"
 
-template <class T, int ROWS, int COLUMNS> struct UnitFor : VectorUnit<Fma<T>, ROWS, COLUMNS> {};
+template <class T, Order A, int ROWS, int COLUMNS> struct UnitFor : VectorUnit<Fma<T>, ROWS, COLUMNS> {};
 
-#define USE(T, Unit, ...) \
-    template <int ROWS, int COLUMNS> struct UnitFor<T, ROWS, COLUMNS> : Unit<__VA_ARGS__, ROWS, COLUMNS> {};
+#define USE(T, ...) template <Order A, int ROWS, int COLUMNS> struct UnitFor<T, A, ROWS, COLUMNS> : __VA_ARGS__ {};
 
 #if __has_builtin(__builtin_amdgcn_mfma_f32_16x16x4f32)
 #include "mfma.h"
 // The larger block takes half as many instructions, which counts where a SIMD has only one wave.
-USE(f32, MatrixUnit, Mfma<f32, ROWS == 256 ? 32 : 16>)
-USE(f16, MatrixUnit, Mfma<f16, ROWS == 256 ? 32 : 16>)
-USE(bf16, MatrixUnit, Mfma<bf16, ROWS == 256 ? 32 : 16>)
+template <class T, Order A, int ROWS, int COLUMNS>
+using MfmaUnit = MatrixUnit<Mfma<T, ROWS == 256 ? 32 : 16>, ROWS, COLUMNS, ROWS == 256 && A == ALONG_K>;
+USE(f32, MfmaUnit<f32, A, ROWS, COLUMNS>)
+USE(f16, MfmaUnit<f16, A, ROWS, COLUMNS>)
+USE(bf16, MfmaUnit<bf16, A, ROWS, COLUMNS>)
 #ifndef __gfx908__
 #define IS_CDNA2_OR_LATER
-USE(f64, MatrixUnit, Mfma<f64, 16>)
+USE(f64, MfmaUnit<f64, A, ROWS, COLUMNS>)
 #endif
 #elif __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32) || \
     __has_builtin(__builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12)
 #include "wmma.h"
-USE(f16, MatrixUnit, Wmma<f16>)
-USE(bf16, MatrixUnit, Wmma<bf16>)
+USE(f16, MatrixUnit<Wmma<f16>, ROWS, COLUMNS>)
+USE(bf16, MatrixUnit<Wmma<bf16>, ROWS, COLUMNS>)
 #elif __has_builtin(__builtin_amdgcn_fdot2)
-USE(f16, VectorUnit, Dot2)
+USE(f16, VectorUnit<Dot2, ROWS, COLUMNS>)
 #elif __CUDA_ARCH__ >= 800
 #include "mma.h"
-USE(f16, MatrixUnit, Mma<f16>)
-USE(bf16, MatrixUnit, Mma<bf16>)
+USE(f16, MatrixUnit<Mma<f16>, ROWS, COLUMNS>)
+USE(bf16, MatrixUnit<Mma<bf16>, ROWS, COLUMNS>)
 #endif
 
 // Caps the registers, to leave room for this many waves on an AMD SIMD, or blocks on an NVIDIA multiprocessor.
@@ -45,7 +46,8 @@ template <int BYTES> constexpr int OCCUPANCY = 2;
 #define GEMM(layout, A, B, T, ROWS, COLUMNS)                                                                         \
     extern "C" __global__ void __launch_bounds__(THREADS, (OCCUPANCY<ROWS * COLUMNS / THREADS * sizeof(Sum<T>)>))    \
         T##_##layout##_##ROWS##x##COLUMNS(const void* a, const void* b, void* c, Problem problem) {                  \
-        tiled_gemm<UnitFor<T, ROWS, COLUMNS>, A, B>(static_cast<const T*>(a), static_cast<const T*>(b), c, problem); \
+        using Unit = UnitFor<T, A, ROWS, COLUMNS>;                                                                   \
+        tiled_gemm<Unit, A, B>(static_cast<const T*>(a), static_cast<const T*>(b), c, problem);                      \
     }
 #define TILE(...)                             \
     GEMM(nn, ALONG_K, ACROSS_K, __VA_ARGS__)  \

@@ -49,6 +49,7 @@ struct Dot2 {
 #endif
 
 template <class Instruction, int ROWS, int COLUMNS> struct VectorUnit {
+    static constexpr bool HOLDS_A = false;
     using Element = typename Instruction::Element;
     using TileA = Tile<Element, Instruction::GROUP, ROWS>;
     using TileB = Tile<Element, Instruction::GROUP, COLUMNS>;
