@@ -194,7 +194,7 @@ impl Bench<'_> {
             }
             for (side, check) in checks {
                 let verdict = check.join().map_err(|_| "the check panicked")?;
-                // The vendors may round partial sums, so theirs need only be the same product. Elements are near √k / 3.
+                // Vendors may round partial sums, so theirs need only be the same product. Elements are near √k / 3.
                 let is_near = verdict.largest_error < (k as f64).sqrt() / 30.0;
                 if !(verdict.is_ok || side != "ours" && is_near) {
                     return Err(format!("{shape} in {}, {side}: {verdict}", T::NAME).into());

@@ -53,7 +53,8 @@ impl<T: Number> Operand<T> {
     pub fn random(rows: usize, columns: usize, is_row_major: bool, seed: u64) -> Self {
         // Repeating is much quicker than drawing, and no tile or stride is a multiple of this prime.
         const PERIOD: usize = 1_000_003;
-        let (len, mut random) = (rows * columns, fastrand::Rng::with_seed(seed));
+        // Without the fork, seeds that are neighbours give correlated elements.
+        let (len, mut random) = (rows * columns, fastrand::Rng::with_seed(seed).fork());
         let mut elements = Vec::with_capacity(len);
         elements.extend((0..len.min(PERIOD)).map(|_| T::narrow(random.f64() * 2.0 - 1.0)));
         while elements.len() < len {

@@ -11,6 +11,8 @@ namespace few_rows {
 constexpr u32 THREADS = 256, TEAM = 8, TEAMS = THREADS / TEAM;
 // A step along k.
 constexpr u32 DEPTH = 64;
+// If B is too large to be cached, a lane asks for this many of its runs while the kernel before it is ending.
+constexpr u32 PREFETCHED = 8;
 
 // 16 bytes of a matrix, kept as words: unpacking halves would wait for a load as soon as it was made.
 template <class T> struct Run {
@@ -90,7 +92,7 @@ template <u32 COUNT, u32 DISTANCE = TEAM / 2, class S> INLINE u32 add_across_tea
 
 // B is column-major, as a model's weights are. A team has four columns, and its lanes lie along k.
 template <class T, u32 ROWS>
-INLINE void along_k(const void* a, const void* b, void* c, const Problem& problem, u32 log_slices) {
+INLINE void along_k(const void* a, const void* b, void* c, const Problem& problem, u32 log_slices, bool prefetch) {
     using S = Sum<T>;
     constexpr u32 W = Run<T>::W, COLUMNS = 4, SUMS = ROWS * COLUMNS;
     __shared__ S shares[TEAMS][SUMS];
@@ -106,6 +108,11 @@ INLINE void along_k(const void* a, const void* b, void* c, const Problem& proble
     bool has_runs = problem.a.column == 1 && Run<T>::can_load(part.rows[0], problem.a.row) &&
                     Run<T>::can_load(part.b, problem.b.column);
     u32 end_of_runs = has_runs ? part.end_k / W * W : part.first_k;
+    u32 k = part.first_k + lane * W;
+    UNROLL for (u32 i = 0; i < PREFETCHED; i++) {
+        u32 ahead = k + i / COLUMNS * lanes * W;
+        if (prefetch && ahead < end_of_runs) prefetch_line(columns[i % COLUMNS] + ahead);
+    }
     wait_for_earlier_kernels();
 
     S sums[SUMS] = {};
@@ -123,7 +130,6 @@ INLINE void along_k(const void* a, const void* b, void* c, const Problem& proble
     auto load = [&](u32 k) {
         UNROLL for (u32 j = 0; j < COLUMNS; j++) next[j] = Run<T>::streamed(columns[j] + k);
     };
-    u32 k = part.first_k + lane * W;
     if (k < end_of_runs) load(k);
     ROLLED for (; k < end_of_runs; k += lanes * W) {
         Run<T> now[COLUMNS];
@@ -152,9 +158,9 @@ INLINE void along_k(const void* a, const void* b, void* c, const Problem& proble
 
 // B is row-major. Each lane has a run of columns.
 template <class T, u32 ROWS>
-INLINE void across_k(const void* a, const void* b, void* c, const Problem& problem, u32 log_slices) {
+INLINE void across_k(const void* a, const void* b, void* c, const Problem& problem, u32 log_slices, bool prefetch) {
     using S = Sum<T>;
-    constexpr u32 W = Run<T>::W, AHEAD = ROWS == 1 ? 8 : 4;
+    constexpr u32 W = Run<T>::W, AHEAD = ROWS == 1 ? 16 : 4;
     __shared__ S shares[THREADS * W];
 
     u32 slices = 1 << log_slices, lanes = THREADS >> log_slices, width = lanes * W;
@@ -163,6 +169,9 @@ INLINE void across_k(const void* a, const void* b, void* c, const Problem& probl
     u32 k = part.first_k + threadIdx.x * slices / THREADS;
     const T* from = part.b + k * problem.b.row + column;
     u64 step = slices * problem.b.row;
+    UNROLL for (u32 i = 0; i < PREFETCHED; i++) {
+        if (prefetch && k + i * slices < part.end_k && column < problem.n) prefetch_line(from + i * step);
+    }
     wait_for_earlier_kernels();
 
     S sums[ROWS][W] = {};
@@ -173,10 +182,18 @@ INLINE void across_k(const void* a, const void* b, void* c, const Problem& probl
         }
     };
     if (column + W <= problem.n && Run<T>::can_load(part.b, problem.b.row)) {
-        ROLLED for (; k + (AHEAD - 1) * slices < part.end_k; k += AHEAD * slices) {
-            Run<T> runs[AHEAD];
-            UNROLL for (u32 i = 0; i < AHEAD; i++, from += step) runs[i] = Run<T>::streamed(from);
-            UNROLL for (u32 i = 0; i < AHEAD; i++) add(k + i * slices, runs[i]);
+        // Many loads in flight hide the memory's latency. Smaller batches take what is left.
+        UNROLL for (u32 pass = 0; pass < (AHEAD > 4 ? 2 : 1); pass++) {
+            u32 count = pass == 0 ? AHEAD : 4;
+            ROLLED for (; k + (count - 1) * slices < part.end_k; k += count * slices) {
+                Run<T> runs[AHEAD];
+                UNROLL for (u32 i = 0; i < AHEAD; i++) {
+                    if (i < count) runs[i] = Run<T>::streamed(from), from += step;
+                }
+                UNROLL for (u32 i = 0; i < AHEAD; i++) {
+                    if (i < count) add(k + i * slices, runs[i]);
+                }
+            }
         }
     }
     if (column < problem.n) {
@@ -205,11 +222,11 @@ INLINE void across_k(const void* a, const void* b, void* c, const Problem& probl
 }  // namespace few_rows
 
 // A block for each ROWS rows by as many columns as the number of slices leaves it, in each layer.
-#define FEW_ROWS(order, T, ROWS)                                                                       \
-    extern "C" __global__ void __launch_bounds__(few_rows::THREADS, 2)                                 \
-        order##_##T##_##ROWS(const void* a, const void* b, void* c, Problem problem, u32 log_slices) { \
-        if (layer_of_block() >= problem.layers()) return;                                              \
-        few_rows::order<T, ROWS>(a, b, c, problem, log_slices);                                        \
+#define FEW_ROWS(order, T, ROWS)                                                                                      \
+    extern "C" __global__ void __launch_bounds__(few_rows::THREADS, 2)                                                \
+        order##_##T##_##ROWS(const void* a, const void* b, void* c, Problem problem, u32 log_slices, bool prefetch) { \
+        if (layer_of_block() >= problem.layers()) return;                                                             \
+        few_rows::order<T, ROWS>(a, b, c, problem, log_slices, prefetch);                                             \
     }
 #define FEW_ROWS_OF(T)                                                      \
     FEW_ROWS(along_k, T, 1) FEW_ROWS(along_k, T, 4) FEW_ROWS(along_k, T, 8) \

@@ -15,18 +15,18 @@ struct Divisor {
 INLINE u32 operator/(u32 x, const Divisor& by) { return (__umulhi(x, by.multiplier) + x) >> by.shift; }
 INLINE u32 operator%(u32 x, const Divisor& by) { return x - x / by * by.value; }
 
-// C, cut into tiles. They are numbered down bands of eight rows of tiles, so that the tiles which are worked on at one
+// C, cut into tiles. They are numbered down bands of a few rows of tiles, so that the tiles which are worked on at one
 // time form a near square, whose operands fit the cache.
 struct Tiling {
-    // All tiles, those of the first band, and the height of a last band that is short.
-    Divisor count, band, short_height;
+    // All tiles, those of the first band, a band's height, and that of a last band that is short.
+    Divisor count, band, height, short_height;
     u32 whole_bands;
 
     // A tile's row and column, counted in tiles.
     INLINE Place place(u32 tile) const {
         u32 index = tile / band, within = tile % band;
-        if (index < whole_bands) return {index * 8 + within % 8, within / 8};
-        return {index * 8 + within % short_height, within / short_height};
+        if (index < whole_bands) return {index * height.value + within % height, within / height};
+        return {index * height.value + within % short_height, within / short_height};
     }
 };
 
@@ -90,6 +90,13 @@ template <class T> struct Output {
 INLINE void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Brings a line into the L2 cache, which does no harm before that wait.
+INLINE void prefetch_line(const void* address) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #endif
 }
 

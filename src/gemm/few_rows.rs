@@ -4,7 +4,7 @@ use hip::{In, InOut, Kernel, Module, Queue, Result, Signature};
 
 use super::kernels::*;
 use super::plan::{Body, Family, Gpu, Offer, Tile};
-use super::product::{Product, Shape};
+use super::product::{BAND, Product, Shape};
 use crate::Element;
 use crate::element::Type;
 
@@ -20,7 +20,7 @@ const MAX_ROWS: usize = 64;
 /// A grid of blocks of 256 threads is no longer than this.
 const MAX_BLOCKS: usize = (1 << 24) - 1;
 
-type Parameters = (In<u8>, In<u8>, InOut<u8>, Problem, u32);
+type Parameters = (In<u8>, In<u8>, InOut<u8>, Problem, u32, bool);
 
 /// For each type, B across k and then along it, at each of the [`HEIGHTS`].
 const SIGNATURES: [[Signature<Parameters>; 6]; 4] = [
@@ -36,18 +36,20 @@ pub(super) struct Settings {
     slices: usize,
     /// Whether it is C's columns that are few. The kernel then computes the transpose.
     is_transposed: bool,
+    /// Whether to ask for the start of B early, which pays where the cache cannot hold it.
+    prefetch: bool,
 }
 
 pub(super) fn offers(gpu: &Gpu, shape: Shape) -> Vec<Offer> {
-    let mut offers = Vec::new();
+    let (mut offers, prefetch) = (Vec::new(), gpu.misses(shape) > 0.9);
     for (shape, is_transposed) in [(shape, false), (shape.transposed(), true)] {
         if shape.m > MAX_ROWS {
             continue;
         }
         let fitting = HEIGHTS.into_iter().find(|&rows| rows >= shape.m).unwrap_or(8);
         for rows in HEIGHTS.into_iter().filter(|&rows| rows <= fitting && shape.m <= rows * 8) {
-            offers
-                .extend([1, 2, 4, 8, 16, 32].map(|slices| offer(gpu, shape, rows, Settings { slices, is_transposed })));
+            let settings = [1, 2, 4, 8, 16, 32].map(|slices| Settings { slices, is_transposed, prefetch });
+            offers.extend(settings.map(|settings| offer(gpu, shape, rows, settings)));
         }
     }
     offers.retain(|offer| offer.tasks <= MAX_BLOCKS);
@@ -60,29 +62,32 @@ fn offer(gpu: &Gpu, shape: Shape, rows: usize, settings: Settings) -> Offer {
     // The block's columns, and the values of k in one turn of its loop.
     let (columns, turn) = match shape.is_along_k[1] {
         true => (groups * 4, slices * TEAM * run),
-        false => (groups * TEAM * run, slices * if rows == 1 { 8 } else { 4 }),
+        false => (groups * TEAM * run, slices * if rows == 1 { 16 } else { 4 }),
     };
     let elements = (columns * DEPTH) as f64;
-    // A unit's bytes and multiply-adds in a microsecond. All figures here are fitted to Hopper, and scaled for others.
-    let (load_rate, rate) = match &gpu.family {
-        Family::Hopper => (108e3, 170e3),
-        Family::Tiled(chip) => (64e3, 0.7 * chip.vector_rate),
+    let (is_along_k, multiply_adds) = (shape.is_along_k[1], elements * (rows + 1) as f64);
+    // These costs are fitted to Hopper. Other GPUs differ only in the rates of a unit's loads and multiply-adds.
+    let step = match &gpu.family {
+        Family::Hopper => multiply_adds / if size == 8 { 33.5e3 } else { 106e3 },
+        Family::Tiled(chip) => elements * size as f64 / 64e3 + multiply_adds / (0.7 * chip.vector_rate),
     };
-    // Hopper's copy engine streams a large matrix of halves 5 to 25% faster than loads into registers do.
+    // Hopper's copy engine streams a large matrix of halves faster than loads into registers do.
     let tma_is_quicker = matches!(gpu.family, Family::Hopper) && size == 2 && gpu.operand_bytes(shape) > 16e6;
+    let turn_latency = gpu.latency(shape) * if is_along_k { 0.364 } else { 0.816 };
     Offer {
         tile: Tile { rows, columns, body: Body::FewRows(settings) },
         tasks: shape.m.div_ceil(rows) * shape.n.div_ceil(columns),
         units: gpu.units,
-        resident: if rows == 1 { 4 } else { 2 },
+        resident: if rows == 1 && is_along_k { 4 } else { 2 },
         steps: shape.k.div_ceil(DEPTH),
         can_split: true,
-        step: elements * (size as f64 / load_rate + (rows + 1) as f64 / rate),
-        task: 0.3 + 0.069 * rows as f64 * if shape.is_along_k[1] { 1.0 } else { 1.0 + columns as f64 / 10.0 },
-        step_latency: 0.5 * DEPTH as f64 / turn as f64,
-        task_latency: 1.1,
-        fixed: 0.4,
-        floor: gpu.reading(shape) * if tma_is_quicker { 1.2 } else { 1.0 },
+        step,
+        task: 0.5 + rows as f64 * if is_along_k { 0.00904 } else { 0.01706 * columns as f64 },
+        step_latency: turn_latency * DEPTH as f64 / turn as f64,
+        task_latency: 1.2,
+        fixed: 0.572,
+        fetching: 0.0,
+        floor: gpu.reading(shape) * if tma_is_quicker { 1.05 } else { 1.0 },
     }
 }
 
@@ -110,13 +115,13 @@ impl FewRows {
         let height = HEIGHTS.partition_point(|&rows| rows < tile.rows);
         let kernel = &self.kernels[usize::from(shape.is_along_k[1]) * HEIGHTS.len() + height];
         let grid = product.grid(down * across)?;
-        let problem = product.problem([down, across], DEPTH, 1);
+        let problem = product.problem([down, across], BAND, DEPTH, 1);
         let grid = if self.starts_early { grid.early_start() } else { grid };
         let Product { a, b, c, .. } = product;
+        let arguments =
+            (a.memory.cast()?, b.memory.cast()?, c.memory, problem, settings.slices.ilog2(), settings.prefetch);
         // SAFETY: the kernel is the one for this type, B's order and the tile. It waits if it starts early, keeps to
         // the matrices' elements, which a `Product` has checked, and each block writes a tile of its own.
-        unsafe {
-            queue.launch(kernel, grid, (a.memory.cast()?, b.memory.cast()?, c.memory, problem, settings.slices.ilog2()))
-        }
+        unsafe { queue.launch(kernel, grid, arguments) }
     }
 }

@@ -70,8 +70,11 @@ impl<T: Element> Gemm<T> {
             let chip = Chip::new(module.object(), element);
             (Tiles::Tiled(Tiled::new(&module, element, &chip)?), Family::Tiled(chip))
         };
+        let properties = module.device().properties();
+        // Memory moves its bus's bits twice in a clock.
+        let peak = f64::from(properties.memory_clock_khz) / 1e3 * f64::from(properties.memory_bus_width) / 4.0;
         Ok(Self {
-            gpu: Gpu { element, units: module.device().properties().multiprocessors.max(1) as usize, family },
+            gpu: Gpu::new(element, properties.multiprocessors.max(1) as usize, peak, family),
             plans: Mutex::default(),
             few_rows: FewRows::new(&module, element, matches!(tiles, Tiles::Hopper(_)))?,
             tiles,
@@ -147,7 +150,7 @@ impl<T: Element> Gemm<T> {
         if plans.len() >= MAX_PLANS {
             plans.clear();
         }
-        *plans.entry(shape).or_insert_with(|| self.gpu.plans(shape)[0])
+        *plans.entry(shape).or_insert_with(|| self.gpu.best(shape))
     }
 
     fn multiply<'a, C: Element>(
@@ -188,7 +191,7 @@ impl<T: Element> Gemm<T> {
     }
 
     fn reduce(&self, queue: &Queue, partials: View<'_, u8>, splits: usize, product: Product<'_, T>) -> Result<()> {
-        let (shape, problem) = (product.shape(), Problem { splits: splits as u32, ..product.problem([1, 1], 1, 1) });
+        let (shape, problem) = (product.shape(), Problem { splits: splits as u32, ..product.problem([1, 1], 1, 1, 1) });
         let grid = pass_grid(queue, shape.batches * shape.m * shape.n.div_ceil(16 / size_of::<T::Sum>()))?;
         // Only Hopper's own object waits for earlier kernels. The PTX for older cards runs there too, and does not.
         let grid = if matches!(self.tiles, Tiles::Hopper(_)) { grid.early_start() } else { grid };

@@ -6,6 +6,9 @@ use super::kernels::{Divisor, Problem, Strides, Tiling};
 use crate::element::Type;
 use crate::{Element, MAX_DIMENSION, Matrix};
 
+/// The rows of tiles in a band, unless a cluster needs another number.
+pub(super) const BAND: usize = 8;
+
 /// What the planner needs to know of a product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Shape {
@@ -105,10 +108,9 @@ impl<'a, T: Element> Product<'a, T> {
         }
     }
 
-    /// For a kernel that covers C with `tiles` down and across, takes `depth` values of k in a step, and divides each
-    /// split into `parts`. [`MAX_DIMENSION`] keeps the counts within 32 bits.
-    pub fn problem(&self, [down, across]: [usize; 2], depth: usize, parts: usize) -> Problem {
-        const BAND: usize = 8;
+    /// For a kernel that covers C with tiles in bands of `band` rows, takes `depth` values of k in a step, and divides
+    /// each split into `parts`. [`MAX_DIMENSION`] keeps the counts within 32 bits.
+    pub fn problem(&self, [down, across]: [usize; 2], band: usize, depth: usize, parts: usize) -> Problem {
         let Shape { m, n, k, batches, .. } = self.shape();
         let (steps, parts) = (k.div_ceil(depth), self.splits * parts);
         Problem {
@@ -126,13 +128,15 @@ impl<'a, T: Element> Product<'a, T> {
             b_repeats: divisor(batches / self.b.batch_count),
             tiling: Tiling {
                 count: divisor(down * across),
-                band: divisor(down.min(BAND) * across),
-                short_height: divisor((down % BAND).max(1)),
-                whole_bands: (down / BAND) as u32,
+                band: divisor(down.min(band) * across),
+                height: divisor(band),
+                short_height: divisor((down % band).max(1)),
+                whole_bands: (down / band) as u32,
             },
             steps: (steps / parts) as u32,
             longer_parts: (steps % parts) as u32,
             is_wide: self.is_wide.into(),
+            ..Problem::default()
         }
     }
 

@@ -5,7 +5,7 @@ use hip::{In, InOut, Kernel, Module, Queue, Result, Signature};
 
 use super::kernels::*;
 use super::plan::{Body, Gpu, Offer, Tile};
-use super::product::{Product, Shape};
+use super::product::{BAND, Product, Shape};
 use crate::Element;
 use crate::element::Type;
 
@@ -88,6 +88,7 @@ pub(super) fn offers(gpu: &Gpu, chip: &Chip, shape: Shape) -> Vec<Offer> {
             step_latency: 0.7,
             task_latency: 1.5,
             fixed: 1.0,
+            fetching: 0.0,
             floor: gpu.reading(shape),
         }
     };
@@ -117,7 +118,7 @@ impl Tiled {
         let (_, kernels) = self.0.iter().find(|(size, _)| *size == (tile.rows, tile.columns)).expect("it was offered");
         let kernel = &kernels[2 * usize::from(!shape.is_along_k[0]) + usize::from(shape.is_along_k[1])];
         let grid = product.grid(down * across)?;
-        let problem = product.problem([down, across], 64 / size_of::<T>(), 1);
+        let problem = product.problem([down, across], BAND, 64 / size_of::<T>(), 1);
         let Product { a, b, c, .. } = product;
         // SAFETY: the kernel is the one for this type, layout and tile. It keeps between each matrix's first and last
         // element, which a `Product` has checked, and each block writes a tile of its own.

@@ -149,8 +149,10 @@ impl Case {
         let of_a = in_a.lay_out(a, f64::NAN, |[batch, i, at]| unless_unread(alpha, rows.get(batch * m + i, at)));
         let of_b = in_b.lay_out(b, f64::NAN, |[batch, at, j]| unless_unread(alpha, columns.get(batch * n + j, at)));
         let mut before = in_c.lay_out(c, UNTOUCHED, |place| unless_unread(beta, old(place)));
+        let operands =
+            Vec::from_iter((0..counts[2]).map(|batch| [counts[0], counts[1]].map(|count| batch / (counts[2] / count))));
         let mut expected: Vec<C> = in_c.lay_out(c, UNTOUCHED, |[batch, i, j]| {
-            let [of_a, of_b] = [counts[0], counts[1]].map(|count| batch / (counts[2] / count));
+            let [of_a, of_b] = operands[batch];
             alpha * sums[rows.picks[of_a * m + i]][columns.picks[of_b * n + j]] + beta * old([batch, i, j])
         });
         before.extend([C::narrow(UNTOUCHED); 8]);

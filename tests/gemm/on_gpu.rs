@@ -1,6 +1,7 @@
 //! What is too large for the simulator, and NVIDIA's kernels, which it cannot run.
 
 use std::sync::Mutex;
+use std::thread;
 
 use fastrand::Rng;
 use hip::{Platform, Runtime};
@@ -80,7 +81,7 @@ fn large_products_with_each_suitable_object_on_gpu<T: Number<Sum: Number>>() {
         [64, 4096, 4096],
         [4096, 64, 4096],
     ];
-    for bench in benches::<T>() {
+    let check = |bench: Bench<T>| {
         shapes.iter().flat_map(|&shape| Case::new(shape).in_each_layout()).for_each(|case| case.assert_right(&bench));
         let mut random = Rng::with_seed(2);
         for limits in [[3000, 3000, 500], [300, 300, 9000], [40, 5000, 2000], [140, 140, 140]] {
@@ -88,7 +89,9 @@ fn large_products_with_each_suitable_object_on_gpu<T: Number<Sum: Number>>() {
         }
         let strided = [Placement { offset: 64, gap: 8, ..Placement::DENSE }; 3];
         Case { placements: strided, beta: -2.0, ..Case::new(shapes[0]) }.assert_right(&bench);
-    }
+    };
+    // Most of the time goes on the host's side of each case.
+    thread::scope(|scope| benches().for_each(|bench| _ = scope.spawn(move || check(bench))));
 }
 
 /// A's second row starts beyond element 2³², and then so does C's.

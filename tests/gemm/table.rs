@@ -62,6 +62,18 @@ fn no_amd_kernel_spills_but_those_for_eight_rows_on_gcn() {
     }
 }
 
+/// NVRTC can leave out a function that is still called, and only the driver would notice.
+#[test]
+fn the_ptx_defines_every_function_that_it_calls() {
+    let archive = hip_kernels::code().collection().unwrap();
+    let ptx = (0..archive.offers().len()).filter(|&index| archive.offers()[index].target().is_ptx());
+    let objects = Vec::from_iter(ptx.map(|index| archive.unpack(index).unwrap()));
+    assert!(!objects.is_empty());
+    for object in objects {
+        assert!(!String::from_utf8_lossy(object.bytes()).contains(".extern .func"), "{}", object.target());
+    }
+}
+
 #[test]
 #[ignore = "needs llvm-objdump"]
 fn inner_loops_are_near_those_of_rocblas_and_the_tables_are_current() {

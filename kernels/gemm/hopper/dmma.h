@@ -2,11 +2,11 @@
 #pragma once
 #include "patch.h"
 
-template <int ROWS, int COLUMNS_> struct Dmma {
+template <int ROWS, int COLUMNS_, int WARPS_DOWN> struct Dmma {
     static constexpr int COLUMNS = COLUMNS_, THREADS = 384;
-    static constexpr int WARPS_DOWN = COLUMNS == 4 * ROWS ? 1 : ROWS > COLUMNS ? 4 : 2, WARPS_ACROSS = 8 / WARPS_DOWN;
+    static constexpr int WARPS_ACROSS = 8 / WARPS_DOWN;
     static constexpr int PATCHES = ROWS / WARPS_DOWN / 16, BLOCKS = COLUMNS / WARPS_ACROSS / 8;
-    static_assert(BLOCKS % 2 == 0, "a warp's columns must start where a panel does");
+    static_assert(BLOCKS == 1 || BLOCKS % 2 == 0, "a warp's columns must be whole panels, or half of one");
     static constexpr bool HAS_HELPERS = true;
     using Element = f64;
     using Patch = ::Patch<f64, BLOCKS * 8>;
@@ -47,11 +47,12 @@ template <int ROWS, int COLUMNS_> struct Dmma {
     template <Order A, Order B> INLINE void accumulate(Ring& ring, u32 steps) {
         UNROLL for (int i = 0; i < PATCHES * BLOCKS * 4; i++) sums[i / 4 / BLOCKS][i / 4 % BLOCKS][i % 4] = 0;
         Place corner = corner_of(0);
+        u32 within = BLOCKS == 1 ? corner.column % 16 : 0, panel = corner.column - within;
         ROLLED for (u32 step = 0; step < steps; step++, ring.advance()) {
             ring.acquire();
             UNROLL for (u32 half = 0; half < 2; half++) {
                 Pair b[BLOCKS];
-                UNROLL for (int j = 0; j < BLOCKS; j++) b[j] = read<B>(ring.b(), corner.column, j * 8, half);
+                UNROLL for (int j = 0; j < BLOCKS; j++) b[j] = read<B>(ring.b(), panel, within + j * 8, half);
                 UNROLL for (int i = 0; i < PATCHES; i++) {
                     Pair upper = read<A>(ring.a(), corner.row, i * 16, half);
                     Pair lower = read<A>(ring.a(), corner.row, i * 16 + 8, half);

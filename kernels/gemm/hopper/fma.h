@@ -16,7 +16,7 @@ template <int COUNT, int GAP> struct Strip {
 
     INLINE Strip(const float* first) {
         UNROLL for (int i = 0; i < COUNT / 4; i++) {
-            runs[i] = *reinterpret_cast<const Vector<float, 4>*>(first + i * GAP / 32 * 32 * 32 + i * GAP % 32);
+            runs[i] = *reinterpret_cast<const Vector<float, 4>*>(first + i * GAP * 32);
         }
     }
 
@@ -29,11 +29,11 @@ template <int ROWS, int COLUMNS_> struct Fma {
     static constexpr bool HAS_HELPERS = true;
     static constexpr int COLUMNS = COLUMNS_, THREADS = 384;
     static constexpr int WARPS_ACROSS = COLUMNS / Patch::COLUMNS;
-    static constexpr int WARP_ROWS = ROWS * WARPS_ACROSS / 8;
-    static_assert(WARP_ROWS == 16 || WARP_ROWS % 32 == 0, "a strip must start where a panel does, or lie within one");
-    static constexpr int PATCHES = WARP_ROWS / Patch::ROWS;
-    static constexpr int HEIGHT = WARP_ROWS / 4, WIDTH = 8;
-    using StripA = Strip<HEIGHT, 16>;
+    // The warps take turns down the tile, so that a warp's patches lie whole panels apart.
+    static constexpr int PITCH = 8 / WARPS_ACROSS * Patch::ROWS, PATCHES = ROWS / PITCH;
+    static_assert(ROWS % PITCH == 0 && PITCH % 32 == 0);
+    static constexpr int HEIGHT = PATCHES * 4, WIDTH = 8;
+    using StripA = Strip<HEIGHT, PITCH>;
     using StripB = Strip<WIDTH, 32>;
 
     u32 warp;
@@ -52,7 +52,7 @@ template <int ROWS, int COLUMNS_> struct Fma {
     static INLINE Place in_patch() { return {(lane() / 16 * 2 + lane() % 2) * 4, lane() / 2 % 8 * 4}; }
 
     INLINE Place corner_of(u32 patch) const {
-        return {warp / WARPS_ACROSS * WARP_ROWS + patch * Patch::ROWS, warp % WARPS_ACROSS * Patch::COLUMNS};
+        return {warp / WARPS_ACROSS * Patch::ROWS + patch * PITCH, warp % WARPS_ACROSS * Patch::COLUMNS};
     }
 
     // Back and forth, so that each multiply-add shares an operand with the last.

@@ -31,26 +31,30 @@ template <class Unit> struct Persistent {
     const Schedule& schedule;
 
     template <class Work> INLINE void for_each_task(Work work) const {
-        u32 first, clusters;
-        asm("mov.u32 %0, %%clusterid.x; mov.u32 %1, %%nclusterid.x;" : "=r"(first), "=r"(clusters));
+        // The blocks of a cluster have one task between them, unless they are only to be neighbours.
+        u32 first = blockIdx.x, workers = gridDim.x;
+        if (schedule.sharers * schedule.parts > 1) {
+            asm("mov.u32 %0, %%clusterid.x; mov.u32 %1, %%nclusterid.x;" : "=r"(first), "=r"(workers));
+        }
         const Divisor& tiles = problem.tiling.count;
-        ROLLED for (u32 task = first; task < tiles.value * problem.layers(); task += clusters) {
+        ROLLED for (u32 task = first; task < tiles.value * problem.layers(); task += workers) {
             Place place = problem.tiling.place(task % tiles);
-            if (schedule.sharers > 1) place.row = place.row * 2 + rank();
+            if (schedule.b.partner) place.row = place.row * 2 + bool(rank() & schedule.b.partner);
+            if (schedule.a.partner) place.column = place.column * 2 + bool(rank() & schedule.a.partner);
             Place own = {place.row * schedule.rows, place.column * COLUMNS};
             Place corner = {min(own.row, schedule.a.last_start), min(own.column, schedule.b.last_start)};
             work(Task{corner, own, Layer(problem, task / tiles, schedule.parts > 1 ? rank() : 0, schedule.parts)});
         }
     }
 
-    template <bool OF_A, bool OF_B, bool SHARES_B>
+    template <bool OF_A, bool OF_B, bool IS_SHARED>
     INLINE void produce(Ring ring, const TensorMap& a, const TensorMap& b) const {
         const char *a_part = ring.a(), *b_part = ring.b();
         bool has_waited = false;
         for_each_task([&](Task task) {
             u32 k = task.layer.first_step * DEPTH;
-            Copies<T, false> of_a(a, schedule.a, a_part, task.corner.row, problem.m, task.layer.a_index, k);
-            Copies<T, SHARES_B> of_b(b, schedule.b, b_part, task.corner.column, problem.n, task.layer.b_index, k);
+            Copies<T, IS_SHARED> of_a(a, schedule.a, a_part, task.corner.row, problem.m, task.layer.a_index, k);
+            Copies<T, IS_SHARED> of_b(b, schedule.b, b_part, task.corner.column, problem.n, task.layer.b_index, k);
             // As late as can be, and behind a branch, so that the compiler leaves the work above before it.
             if (!has_waited && task.layer.steps + of_a.bytes + of_b.bytes > 0) {
                 wait_for_earlier_kernels(), let_next_kernel_start();
@@ -62,7 +66,7 @@ template <class Unit> struct Persistent {
                 if (OF_A) of_a.start_next(ring);
             }
         });
-        if (SHARES_B) ring.drain();
+        if (IS_SHARED) ring.drain();
     }
 
     INLINE void help(Ring ring, u32 helper) const {
@@ -95,7 +99,7 @@ template <class Unit> struct Persistent {
     INLINE Window<T> window_of(Task task) const {
         Place end = {min(problem.m, task.corner.row + schedule.rows), min(problem.n, task.corner.column + COLUMNS)};
         Output<T> output = {c, problem, task.layer.index};
-        bool is_transposed = !Unit::HAS_HELPERS && schedule.is_transposed;
+        bool is_transposed = !SAME<T, f32> && schedule.is_transposed;
         if (is_transposed) output.rows = problem.n, output.columns = problem.m, output.stride = problem.c.column;
         return {output, task.first, end, is_transposed};
     }
@@ -108,7 +112,7 @@ template <class Unit> struct Persistent {
         if (!old.holds(first, 1)) return;
         ROLLED for (u32 row = first.row + threadIdx.x; row <= last.row; row += schedule.consumer_warps * 32) {
             ROLLED for (u32 column = first.column; column <= last.column; column += WIDTH) {
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(old.address({row, column})));
+                prefetch_line(old.address({row, column}));
             }
         }
     }
@@ -157,9 +161,10 @@ template <class Unit> struct Persistent {
         } else if (warp < schedule.consumer_warps) {
             consume(ring, warp);
         } else if (is_elected()) {
-            if (role == 0) produce<true, false, false>(ring, a, b);
-            else if (schedule.sharers == 1) produce<false, true, false>(ring, a, b);
-            else produce<false, true, true>(ring, a, b);
+            if (role == 0 && schedule.a.partner) produce<true, false, true>(ring, a, b);
+            else if (role == 0) produce<true, false, false>(ring, a, b);
+            else if (schedule.b.partner) produce<false, true, true>(ring, a, b);
+            else produce<false, true, false>(ring, a, b);
         }
     }
 };

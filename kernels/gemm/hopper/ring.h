@@ -24,13 +24,15 @@ struct Feed {
     // What lies beyond the edge is slow to fill with zeros, so no tile starts later than this. The last one overlaps
     // its neighbour instead.
     u32 last_start;
+    // Two blocks of a cluster that need the same lines each copy half to both. Their ranks differ in this bit, if any.
+    u32 partner;
 };
 
 // How a block is laid out, and how a cluster shares its work. src/gemm/hopper/layout.rs works it out.
 struct Schedule {
     Feed a, b;
     u32 rows;
-    // 2 where the blocks of a cluster have tiles one above the other. Each then copies half of B to both.
+    // The blocks of a cluster that have neighbouring tiles, and share A, B or both.
     u32 sharers;
     // The blocks of a cluster that share a tile, and divide its k. The grid then has a cluster for each task.
     u32 parts;
@@ -104,7 +106,7 @@ struct Ring {
 
     // Once a consumer warp has read the stage, it arrives here in each block that fills it, with one lane for each.
     INLINE Barrier release() const {
-        u32 block = schedule.sharers > 1 ? lane() % 2 : rank();
+        u32 block = schedule.sharers > 1 ? lane() & (schedule.sharers - 1) : rank();
         return {empty().address + (twin(first_barriers(), block) - first_barriers())};
     }
 
@@ -117,11 +119,13 @@ template <class T, bool IS_SHARED> struct Copies {
     const TensorMap& map;
     // `bytes` arrive in this block at each step.
     u32 matrix, count, bytes, to, x, y, dx, dy;
+    u16 receivers;
 
     // `corner` is where the tile starts in `size`, which is m for A and n for B. `part` is in the first stage.
     INLINE Copies(const TensorMap& map, Feed feed, const char* part, u32 corner, u32 size, u32 matrix, u32 k)
         : map(map), matrix(matrix) {
-        u32 skipped = IS_SHARED ? rank() * feed.copied_lines / 2 : 0;
+        u32 skipped = IS_SHARED && rank() & feed.partner ? feed.copied_lines / 2 : 0;
+        receivers = 1 << rank() | 1 << (rank() ^ feed.partner);
         count = feed.is_along_k ? 1 : divide_up(min(size - corner, feed.lines), SIDE);
         bytes = count * feed.copied_lines * LINE;
         to = shared_address(part) + skipped * LINE;
@@ -144,7 +148,7 @@ template <class T, bool IS_SHARED> struct Copies {
 #define COPY "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
 #define OPERANDS "r"(address), "l"(&map), "r"(x + panel * SIDE), "r"(y), "r"(matrix), "r"(ring.full().address)
         if constexpr (IS_SHARED) {
-            asm volatile(COPY ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::OPERANDS, "h"(u16(3))
+            asm volatile(COPY ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::OPERANDS, "h"(receivers)
                          : "memory");
         } else {
             asm volatile(COPY " [%0], [%1, {%2, %3, %4}], [%5];" ::OPERANDS : "memory");

@@ -83,7 +83,7 @@ INLINE void tiled_gemm(const T* a, const T* b, void* c, const Problem& problem) 
     u32 whole = min(next_a.loadable_depth(), next_b.loadable_depth()) / DEPTH;
     multiply_slowly(whole * DEPTH);
 
-    if constexpr (Unit::HOLDS_A) next_a.template rewind<Unit::spot_of_held>();
+    if constexpr (Unit::HOLDS_A) next_a.template rewind<Unit>();
     else next_a.rewind();
     next_b.rewind();
     if (whole > 0) next_a.load(), next_b.load();

@@ -51,13 +51,13 @@ template <class T, Order ORDER, class Tile> struct Fetch {
         return ALONG ? Spot{own.across + run * 64, own.k} : Spot{own.across, own.k + run};
     }
 
-    // Prepares to `load` from the first k on. Runs that will not be stored may start at other spots.
-    template <Spot SPOT_OF(u32 thread, u32 run) = spot_of_run> INLINE void rewind() {
+    // Prepares to `load` from the first k on. Where the runs are not stored, their `Taker` says where they start.
+    template <class Taker = Fetch> INLINE void rewind() {
         next = reinterpret_cast<const char*>(matrix.address(place(corner, 0)));
         u32 thread = recomputed(threadIdx.x);
         UNROLL for (u32 run = 0; run < RUNS; run++) {
             // A run beyond the edge feeds only sums that are thrown away, so the tile's first one stands in.
-            Spot own = SPOT_OF(thread, run);
+            Spot own = Taker::spot_of_run(thread, run);
             Place from = place(own.across < size - corner ? own.across : 0, own.k);
             offsets[run] = (from.row * u32(matrix.stride) + from.column) * sizeof(T);
         }

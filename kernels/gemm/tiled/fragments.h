@@ -48,7 +48,7 @@ template <class Instruction, int ROWS, int COLUMNS, bool HOLDS_A_ = false> struc
         return fragment;
     }
 
-    static INLINE Spot spot_of_held(u32 thread, u32 index) {
+    static INLINE Spot spot_of_run(u32 thread, u32 index) {
         Spot own = Lanes<true>::spot(thread);
         return {own.across + index % DOWN * SIDE, own.k + index / DOWN * DEEP};
     }

@@ -2,7 +2,7 @@
 
 use crate::element::Type;
 use crate::gemm::kernels::{Feed, Schedule};
-use crate::gemm::product::Shape;
+use crate::gemm::product::{BAND, Shape};
 
 /// As in the kernels' source.
 pub(super) const LINE: usize = 128;
@@ -26,17 +26,31 @@ pub(in crate::gemm) struct Settings {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Cluster {
     None,
-    /// Two tiles, one above the other, fetch their columns of B once.
-    SharesB,
+    /// Tiles that lie this many down and across, at most two each way, fetch the lines that they have in common once.
+    Sharers([usize; 2]),
+    /// Such tiles fetch their own lines. They run close together, where the hardware merges many of those requests.
+    Neighbours([usize; 2]),
     /// This many blocks divide the k of one tile, and add up their sums through each other's shared memory.
     Parts(usize),
 }
 
+impl Cluster {
+    /// Its tiles, down and across.
+    pub fn tiles(self) -> [usize; 2] {
+        match self {
+            Self::Sharers(tiles) | Self::Neighbours(tiles) => tiles,
+            Self::None | Self::Parts(_) => [1, 1],
+        }
+    }
+}
+
 pub(super) struct Layout {
     pub schedule: Schedule,
-    /// The clusters that cover C, down and across.
+    /// The tasks that cover C, down and across, and the height of the bands in which they are numbered.
     pub covering: [usize; 2],
-    /// The blocks in a cluster and on a multiprocessor, and the threads and shared memory of each.
+    pub band: usize,
+    /// The blocks in a task, in a cluster and on a multiprocessor, and the threads and shared memory of each.
+    pub team: usize,
     pub cluster: usize,
     pub resident: usize,
     pub threads: usize,
@@ -47,16 +61,17 @@ impl Layout {
     /// `None` if it does not fit a multiprocessor. `shape` has been transposed if the settings say so.
     pub fn new(element: Type, shape: Shape, [rows, columns]: [usize; 2], settings: Settings) -> Option<Self> {
         let Settings { cluster, resident, is_transposed } = settings;
-        let (sharers, parts) = match cluster {
-            Cluster::None => (1, 1),
-            Cluster::SharesB => (2, 1),
-            Cluster::Parts(parts) => (1, parts),
+        let (down, across, parts) = match cluster {
+            Cluster::None | Cluster::Neighbours(_) => (1, 1, 1),
+            Cluster::Sharers([down, across]) => (down, across, 1),
+            Cluster::Parts(parts) => (1, 1, parts),
         };
+        let sharers = down * across;
         // A stage has no room for rows that A lacks. What is read in their place feeds sums that are thrown away.
         let a = feed(element, shape.is_along_k[0], shape.m, rows, rows.min(shape.m));
         let b = feed(element, shape.is_along_k[1], shape.n, columns, columns);
-        // Each half of a shared copy starts where the swizzle does.
-        let b = Feed { copied_lines: b.copied_lines.next_multiple_of(if sharers > 1 { 16 } else { 1 }), ..b };
+        // Ranks run down the cluster first.
+        let (a, b) = (Feed { partner: ((across - 1) * down) as u32, ..a }, Feed { partner: down as u32 - 1, ..b });
         let (consumers, others, patch_columns) = match element {
             Type::F16 | Type::Bf16 => (rows / 16, 2, 32),
             Type::F32 => (8, 4, 64),
@@ -81,22 +96,35 @@ impl Layout {
             patches_at: patches_at as u32,
             barriers_at: barriers_at as u32,
         };
-        let covering = [shape.m.div_ceil(rows * sharers), shape.n.div_ceil(columns)];
-        let (cluster, threads) = (sharers * parts, (consumers + others) * 32);
-        let layout = Self { schedule, covering, cluster, resident, threads, shared_bytes };
+        let covering = [shape.m.div_ceil(rows * down), shape.n.div_ceil(columns * across)];
+        let (team, threads) = (sharers * parts, (consumers + others) * 32);
+        // A cluster's blocks take tasks that follow each other.
+        let (cluster, band) = match cluster {
+            Cluster::Neighbours([down, across]) => (down * across, if across > 1 { down } else { BAND }),
+            _ => (team, BAND),
+        };
+        let layout = Self { schedule, covering, band, team, cluster, resident, threads, shared_bytes };
         (stages >= 3 && received_bytes <= patches_at).then_some(layout)
     }
 
-    /// The clusters that one product needs.
-    pub fn tiles(&self) -> usize {
+    /// The tasks of one product.
+    pub fn tasks(&self) -> usize {
         self.covering[0] * self.covering[1]
     }
 
-    /// The clusters that fit the GPU, with one block on each multiprocessor.
-    pub fn clusters(&self, units: usize) -> usize {
+    /// The tasks that fit the GPU at once, with one block on each multiprocessor.
+    pub fn teams(&self, units: usize) -> usize {
         // A cluster stays within a group of multiprocessors. Most groups have 16 or more, but one may have as few as 8.
         let large = (units / 16).saturating_sub(1) * (16 / self.cluster) + 8 / self.cluster;
-        if self.cluster <= 2 { (units / self.cluster).max(1) } else { large }
+        let clusters = if self.cluster <= 2 { (units / self.cluster).max(1) } else { large };
+        clusters * self.cluster / self.team
+    }
+}
+
+impl Feed {
+    /// The blocks that each copy a share of the lines.
+    pub(super) fn sharers(self) -> u32 {
+        if self.partner == 0 { 1 } else { 2 }
     }
 }
 
@@ -111,5 +139,6 @@ fn feed(element: Type, is_along_k: bool, size: usize, side: usize, room: usize) 
         copied_lines: if is_along_k { side.min(size) } else { panel } as u32,
         // Runs of eight stay aligned, in the operand and in C.
         last_start: size.next_multiple_of(8).saturating_sub(side) as u32,
+        partner: 0,
     }
 }

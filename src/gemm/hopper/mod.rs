@@ -50,12 +50,13 @@ impl Hopper {
         let (.., kernel) = self.multiply.iter().find(fits).expect("it was offered");
 
         let (mut a_copy, mut b_copy) = (None, None);
-        let a = tensor_map(self.aligned(queue, product.a, &mut a_copy)?, layout.schedule.a, 1)?;
-        let b = tensor_map(self.aligned(queue, product.b, &mut b_copy)?, layout.schedule.b, layout.schedule.sharers)?;
-        let problem = product.problem(layout.covering, LINE / size_of::<T>(), layout.schedule.parts as usize);
+        let a = tensor_map(self.aligned(queue, product.a, &mut a_copy)?, layout.schedule.a)?;
+        let b = tensor_map(self.aligned(queue, product.b, &mut b_copy)?, layout.schedule.b)?;
+        let problem =
+            product.problem(layout.covering, layout.band, LINE / size_of::<T>(), layout.schedule.parts as usize);
         let units = queue.device().properties().multiprocessors as usize;
-        let clusters = (layout.tiles() * product.c.batch_count).min(layout.clusters(units) * layout.resident);
-        let grid = Grid::new((clusters * layout.cluster) as u32, layout.threads as u32)?;
+        let teams = (layout.tasks() * product.c.batch_count).min(layout.teams(units) * layout.resident);
+        let grid = Grid::new((teams * layout.team).next_multiple_of(layout.cluster) as u32, layout.threads as u32)?;
         let grid = grid.shared_memory(layout.shared_bytes).cluster(layout.cluster as u32).early_start();
         // SAFETY: the kernel is the one for this type and tile, the layout fits its block, and no split or part is
         // empty. It waits for earlier kernels, reads through the maps alone, and writes the checked C.
@@ -87,12 +88,12 @@ impl Hopper {
     }
 }
 
-fn tensor_map<T: Element>(matrix: Matrix<View<'_, T>>, feed: Feed, sharers: u32) -> Result<TensorMap<'_>> {
+fn tensor_map<T: Element>(matrix: Matrix<View<'_, T>>, feed: Feed) -> Result<TensorMap<'_>> {
     let ((lines, length), side) = (matrix.lines(), (LINE / size_of::<T>()) as u32);
     let is_along_k = feed.is_along_k != 0;
     let batch_stride = if matrix.batch_count > 1 { matrix.batch_stride } else { matrix.stride };
     let (dims, strides) = ([length, lines, matrix.batch_count], [matrix.stride, batch_stride]);
-    let tile = [side, feed.copied_lines / sharers, 1];
+    let tile = [side, feed.copied_lines / feed.sharers(), 1];
     // The tensor cores read swizzled lines. For f32, only those that are to be turned are swizzled.
     let swizzle = if size_of::<T>() != 4 || is_along_k { Swizzle::Bytes128 } else { Swizzle::None };
     TensorMap::read(matrix.memory, TensorLayout::new(&dims, &strides, &tile).swizzle(swizzle))

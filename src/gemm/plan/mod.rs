@@ -3,6 +3,8 @@
 //! Each family of kernels offers tiles for a shape, with what they cost one compute unit. The planner adds the splits
 //! of k, shares the tasks among the units, and takes the quickest. All times are microseconds.
 
+use std::cmp::Ordering;
+
 use super::product::Shape;
 use super::{few_rows, hopper, tiled};
 use crate::element::Type;
@@ -11,7 +13,7 @@ use crate::element::Type;
 const MAX_PARTIAL_BYTES: usize = 64 << 20;
 
 /// The second launch that a split needs.
-const REDUCE_TIME: f64 = 1.7;
+const REDUCE_TIME: f64 = 1.66;
 
 /// What the planner knows of a GPU, and of the kernels that it has for one type.
 #[derive(Clone, Debug)]
@@ -19,6 +21,8 @@ pub(super) struct Gpu {
     pub element: Type,
     /// Multiprocessors, compute units or, on RDNA, pairs of those.
     pub units: usize,
+    /// The bytes that the whole GPU reads from memory in a microsecond.
+    bandwidth: f64,
     pub family: Family,
 }
 
@@ -71,6 +75,8 @@ pub(super) struct Offer {
     pub task_latency: f64,
     /// What does not depend on the number of tasks.
     pub fixed: f64,
+    /// How long a task's step takes on the paths from the L2 cache, which the units share.
+    pub fetching: f64,
     /// The time that reading the operands from memory takes at the least.
     pub floor: f64,
 }
@@ -101,27 +107,55 @@ impl Plan {
 }
 
 impl Gpu {
-    /// The bytes that the whole GPU moves to or from memory in a microsecond. It grows with the units on most.
-    pub fn bandwidth(&self) -> f64 {
-        self.units as f64 * if matches!(self.family, Family::Hopper) { 23e3 } else { 15e3 }
+    /// `peak` is the memory's rate by the driver's figures. Only Hopper's plans use it; others go by the units.
+    pub fn new(element: Type, units: usize, peak: f64, family: Family) -> Self {
+        let is_known = matches!(family, Family::Hopper) && peak > 0.0;
+        Self { element, units, bandwidth: if is_known { 0.873 * peak } else { units as f64 * 15e3 }, family }
     }
 
-    /// Every plan that can run, the quickest first. `shape` is not empty.
+    /// Every plan that can run, the best first. `shape` is not empty.
     pub fn plans(&self, shape: Shape) -> Vec<Plan> {
+        let mut plans = Vec::from_iter(self.offers(shape).iter().flat_map(|offer| self.each_split(shape, offer)));
+        plans.sort_by(|a, b| self.compare(a, b));
+        plans
+    }
+
+    /// The first of [`Self::plans`] or its equal, found without trying the splits that cannot win.
+    pub fn best(&self, shape: Shape) -> Plan {
+        let offers = self.offers(shape);
+        let better = |a: Plan, b: Plan| if self.compare(&a, &b).is_le() { a } else { b };
+        let whole = offers.iter().map(|offer| self.estimate(shape, offer, 1)).reduce(better);
+        offers.iter().fold(whole.expect("every shape has an offer"), |best, offer| {
+            let rounds = offer.tasks as f64 * shape.batches as f64 / offer.units as f64;
+            let least = offer.fixed + REDUCE_TIME + offer.floor.max(rounds * offer.steps as f64 * offer.step);
+            if least > best.time && !self.idles(&best) {
+                best
+            } else {
+                self.each_split(shape, offer).fold(best, better)
+            }
+        })
+    }
+
+    fn offers(&self, shape: Shape) -> Vec<Offer> {
         let mut offers = few_rows::offers(self, shape);
         offers.extend(match &self.family {
             Family::Tiled(chip) => tiled::offers(self, chip, shape),
             Family::Hopper => hopper::offers(self, shape),
         });
-        let mut plans = Vec::new();
-        for offer in &offers {
-            plans.extend(self.splits(shape, offer).into_iter().map(|splits| self.estimate(shape, offer, splits)));
-        }
-        // Only Hopper's estimates have been fitted to timings. Elsewhere they may not leave much of the GPU idle.
-        let must_fill = matches!(self.family, Family::Tiled(_)) && self.can_be_filled(shape);
-        let idles = |plan: &Plan| must_fill && plan.tasks * 5 < self.units * 4;
-        plans.sort_by(|a, b| idles(a).cmp(&idles(b)).then(a.time.total_cmp(&b.time)));
-        plans
+        offers
+    }
+
+    fn each_split(&self, shape: Shape, offer: &Offer) -> impl Iterator<Item = Plan> {
+        self.splits(shape, offer).into_iter().map(move |splits| self.estimate(shape, offer, splits))
+    }
+
+    fn compare(&self, a: &Plan, b: &Plan) -> Ordering {
+        self.idles(a).cmp(&self.idles(b)).then(a.time.total_cmp(&b.time))
+    }
+
+    /// Only Hopper's estimates have been fitted to timings. Elsewhere they may not leave much of the GPU idle.
+    fn idles(&self, plan: &Plan) -> bool {
+        matches!(self.family, Family::Tiled(_)) && plan.tasks * 5 < self.units * 4 && self.can_be_filled(plan.shape)
     }
 
     /// Whether four units in five can each have a million multiply-adds, or 16 KiB of the operands.
@@ -136,7 +170,7 @@ impl Gpu {
         if most <= 1 || !offer.can_split {
             return vec![1];
         }
-        let filling = [1, 2, offer.resident].map(|each| each * offer.units / (offer.tasks * shape.batches));
+        let filling = [1, 2, 3, 4, offer.resident].map(|each| each * offer.units / (offer.tasks * shape.batches));
         let filling = filling.into_iter().chain([offer.units.div_ceil(offer.tasks * shape.batches)]);
         let mut splits = Vec::from_iter((1..=5).chain(filling).map(|splits| splits.clamp(1, most)));
         splits.sort_unstable();
@@ -154,19 +188,32 @@ impl Gpu {
         let (each, steps) = (tasks.div_ceil(offer.units), offer.steps.div_ceil(splits) as f64);
         let busy = each as f64 * (steps * offer.step + offer.task);
         let waiting = each.div_ceil(offer.resident) as f64 * (steps * offer.step_latency + offer.task_latency);
-        // Partial sums are written, and read again.
-        let traffic = 2.0 * splits as f64 * self.partial_bytes(shape) as f64 / (1.5 * self.bandwidth());
+        let fetching = tasks as f64 * steps * offer.fetching;
+        // Partial sums are written, and read again, partly in the cache.
+        let traffic = 2.0 * splits as f64 * self.partial_bytes(shape) as f64 / (1.14 * self.bandwidth);
         let reducing = if splits > 1 { REDUCE_TIME + traffic } else { 0.0 };
-        // The longest of the three counts most, but they never overlap perfectly.
-        let working = (busy.powi(4) + waiting.powi(4) + offer.floor.powi(4)).sqrt().sqrt();
+        // The longest of the four counts most, but they never overlap perfectly.
+        let working = [busy, waiting, fetching, offer.floor].iter().map(|time| time.powi(4)).sum::<f64>().sqrt().sqrt();
         Plan { shape, tile: offer.tile, splits, tasks, time: offer.fixed + working + reducing }
     }
 
     /// The time that reading each operand once takes.
     pub fn reading(&self, shape: Shape) -> f64 {
-        let bytes = self.operand_bytes(shape);
-        let may_be_cached = matches!(self.family, Family::Hopper) && bytes <= 36e6;
-        bytes / self.bandwidth() / if may_be_cached { 2.1 } else { 1.0 }
+        let misses = self.misses(shape);
+        self.operand_bytes(shape) * (misses / self.bandwidth + (1.0 - misses) / 16e6)
+    }
+
+    /// How many times longer a load takes than one that finds its line in the L2 cache.
+    pub fn latency(&self, shape: Shape) -> f64 {
+        1.0 + 0.504 * self.misses(shape)
+    }
+
+    /// The share of the operands that the L2 cache cannot have kept.
+    pub fn misses(&self, shape: Shape) -> f64 {
+        match self.family {
+            Family::Hopper => ((self.operand_bytes(shape) - 31.3e6) / 21.9e6).clamp(0.0, 1.0),
+            Family::Tiled(_) => 1.0,
+        }
     }
 
     pub fn operand_bytes(&self, Shape { m, n, k, batches, .. }: Shape) -> f64 {

@@ -16,11 +16,12 @@ fn amd(target: &str, units: usize) -> [Gpu; 4] {
     let objects = crate::code().collection().unwrap();
     let index = objects.offers().iter().position(|offer| offer.target().to_string() == target).unwrap();
     let object = objects.unpack(index).unwrap();
-    TYPES.map(|element| Gpu { element, units, family: Family::Tiled(Chip::new(&object, element)) })
+    TYPES.map(|element| Gpu::new(element, units, 0.0, Family::Tiled(Chip::new(&object, element))))
 }
 
+/// With the memory of an H200.
 fn hopper(units: usize) -> [Gpu; 4] {
-    TYPES.map(|element| Gpu { element, units, family: Family::Hopper })
+    TYPES.map(|element| Gpu::new(element, units, 4814e3, Family::Hopper))
 }
 
 #[test]
@@ -34,7 +35,7 @@ fn four_units_in_five_have_work_at_every_benchmarked_shape_that_has_so_much() {
             let large = Vec::from_iter(shapes.iter().filter(|&&shape| gpu.can_be_filled(shape)));
             assert!(large.len() * 10 >= shapes.len() * 8, "only {} count for {gpu:?}", large.len());
             for &shape in large {
-                let plan = gpu.plans(shape)[0];
+                let plan = gpu.best(shape);
                 assert!(plan.tasks * 5 >= units * 4, "{plan:?} for {gpu:?}");
             }
         }
@@ -47,7 +48,7 @@ fn large_products_take_about_the_largest_tile_whole() {
         [(hopper(132), [128, 256]), (amd("gfx9-4-generic", 304), [256, 256]), (amd("gfx11-generic", 48), [128, 256])];
     for (gpus, tile) in gpus {
         for gpu in &gpus[..3] {
-            let plan = gpu.plans(shape([16384; 3], 1, "nt"))[0];
+            let plan = gpu.best(shape([16384; 3], 1, "nt"));
             let [rows, columns] = plan.tile();
             assert!(rows * columns * 10 >= tile[0] * tile[1] * 9 && plan.splits == 1, "{plan:?} for {gpu:?}");
         }
@@ -58,15 +59,24 @@ fn large_products_take_about_the_largest_tile_whole() {
 fn a_vector_on_either_side_streams_the_matrix() {
     for gpu in [hopper(132), amd("gfx8", 36), amd("gfx9-4-generic", 304)].concat() {
         for shape in [shape([1, 2048, 2048], 1, "nt"), shape([2048, 1, 2048], 1, "nt")] {
-            assert!(gpu.plans(shape)[0].is_for_few_rows(), "{shape:?} for {gpu:?}");
+            assert!(gpu.best(shape).is_for_few_rows(), "{shape:?} for {gpu:?}");
         }
+    }
+}
+
+/// Two rounds of tiles, of which the second left a third of the units idle, ran 8% slower.
+#[test]
+fn streamed_weights_are_dealt_out_evenly_on_hopper() {
+    for m in [1, 8, 32] {
+        let plan = hopper(132)[0].best(shape([m, 14336, 4096], 1, "nt"));
+        assert!(plan.tasks * 10 >= plan.tasks.next_multiple_of(132) * 9, "{plan:?}");
     }
 }
 
 #[test]
 fn a_small_result_of_a_long_sum_splits_k() {
     for gpu in [hopper(132), amd("gfx1030", 40), amd("gfx90a", 104)].concat() {
-        assert!(gpu.plans(shape([128, 128, 1 << 20], 1, "tn"))[0].splits >= 8, "{gpu:?}");
+        assert!(gpu.best(shape([128, 128, 1 << 20], 1, "tn")).splits >= 8, "{gpu:?}");
     }
 }
 
@@ -83,7 +93,7 @@ fn every_shape_has_plans_and_each_can_run() {
             let n = n.min((1 << 38) / m);
             let shape = shape([m, n, k], batches.min((1 << 38) / (m * n)), ["nn", "nt", "tn", "tt"][random.usize(..4)]);
             let plans = gpu.plans(shape);
-            assert!(!plans.is_empty(), "{shape:?} for {gpu:?}");
+            assert_eq!(plans.first().map(|plan| plan.time), Some(gpu.best(shape).time), "{shape:?} for {gpu:?}");
             for plan in plans {
                 let depth = if plan.is_for_few_rows() { 64 } else { 64 / gpu.element.size() };
                 assert!((1..=k.div_ceil(depth)).contains(&plan.splits) && plan.time.is_finite(), "{plan:?}");
