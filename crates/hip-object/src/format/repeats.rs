@@ -5,7 +5,7 @@ use ruzstd::encoding::{CompressionLevel, FrameCompressor, Matcher, Sequence};
 
 /// The largest that the format allows.
 const BLOCK: usize = 128 << 10;
-/// How far back a repeat may lie.
+/// How far back a repeat may lie, at most.
 const WINDOW: usize = 4 << 20;
 /// A shorter repeat costs about as much as its bytes.
 const SHORTEST: usize = 6;
@@ -16,7 +16,9 @@ const HASH_BITS: u32 = 18;
 /// One zstd frame, with a checksum.
 pub(super) fn pack_zstd(plain: &[u8]) -> Vec<u8> {
     let mut frame = Vec::new();
-    let mut compressor = FrameCompressor::new_with_matcher(Chains::default(), CompressionLevel::Fastest);
+    // The decoder sets a whole window aside.
+    let chains = Chains { window: plain.len().clamp(BLOCK, WINDOW), ..Chains::default() };
+    let mut compressor = FrameCompressor::new_with_matcher(chains, CompressionLevel::Fastest);
     compressor.set_source(plain);
     compressor.set_drain(&mut frame);
     compressor.compress();
@@ -26,6 +28,7 @@ pub(super) fn pack_zstd(plain: &[u8]) -> Vec<u8> {
 /// Chains the places that start with bytes of the same hash. A link is a place plus one, and 0 ends a chain.
 #[derive(Default)]
 struct Chains {
+    window: usize,
     bytes: Vec<u8>,
     block_start: usize,
     /// For each hash its last place, and for each place the one before it.
@@ -51,7 +54,7 @@ impl Chains {
         self.link_through(at);
         let (rest, mut link, mut best) = (&self.bytes[at..], self.earlier[at] as usize, (0, 0));
         for _ in 0..TRIES {
-            if link == 0 || at - link >= WINDOW || best.0 == rest.len() {
+            if link == 0 || at - link >= self.window || best.0 == rest.len() {
                 break;
             }
             let copy = &self.bytes[link - 1..];
@@ -100,11 +103,11 @@ impl Matcher for Chains {
     }
 
     fn reset(&mut self, _: CompressionLevel) {
-        *self = Self { last: vec![0; 1 << HASH_BITS], ..Self::default() };
+        *self = Self { window: self.window, last: vec![0; 1 << HASH_BITS], ..Self::default() };
     }
 
     fn window_size(&self) -> u64 {
-        WINDOW as u64
+        self.window as u64
     }
 }
 
