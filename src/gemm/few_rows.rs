@@ -3,7 +3,7 @@
 use hip::{In, InOut, Kernel, Module, Queue, Result, Signature};
 
 use super::kernels::*;
-use super::plan::{Body, Family, Gpu, Offer, Tile};
+use super::offer::{Body, Family, FewRowsSettings as Settings, Gpu, Offer, Tile};
 use super::product::{BAND, Product, Shape};
 use crate::Element;
 use crate::element::Type;
@@ -29,16 +29,6 @@ const SIGNATURES: [[Signature<Parameters>; 6]; 4] = [
     [across_k_f32_1, across_k_f32_4, across_k_f32_8, along_k_f32_1, along_k_f32_4, along_k_f32_8],
     [across_k_f64_1, across_k_f64_4, across_k_f64_8, along_k_f64_1, along_k_f64_4, along_k_f64_8],
 ];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Settings {
-    /// The teams of a block that take turns along k.
-    slices: usize,
-    /// Whether it is C's columns that are few. The kernel then computes the transpose.
-    is_transposed: bool,
-    /// Whether to ask for the start of B early, which pays where the cache cannot hold it.
-    prefetch: bool,
-}
 
 pub(super) fn offers(gpu: &Gpu, shape: Shape) -> Vec<Offer> {
     let (mut offers, prefetch) = (Vec::new(), gpu.misses(shape) > 0.9);

@@ -2,6 +2,7 @@
 
 mod few_rows;
 mod hopper;
+mod offer;
 mod plan;
 mod product;
 mod tiled;
@@ -23,10 +24,10 @@ use crate::{Element, Matrix, modules};
 use few_rows::FewRows;
 use hopper::Hopper;
 use kernels::{Problem, reduce_bf16, reduce_f16, reduce_f32, reduce_f64};
+use offer::{Body, Chip, Family, Gpu};
 pub use plan::Plan;
-use plan::{Body, Family, Gpu};
 use product::{Product, Shape};
-use tiled::{Chip, Tiled};
+use tiled::Tiled;
 
 /// The most shapes whose plans are remembered.
 const MAX_PLANS: usize = 4096;

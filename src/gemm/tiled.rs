@@ -4,7 +4,7 @@ use hip::object::{CodeObject, Family};
 use hip::{In, InOut, Kernel, Module, Queue, Result, Signature};
 
 use super::kernels::*;
-use super::plan::{Body, Gpu, Offer, Tile};
+use super::offer::{Body, Chip, Gpu, Offer, Tile};
 use super::product::{BAND, Product, Shape};
 use crate::Element;
 use crate::element::Type;
@@ -33,19 +33,6 @@ const TILES: &[(Type, usize, usize, [Signature<Parameters>; 4])] = &[
     (Type::F64, 64, 64, [f64_nn_64x64, f64_nt_64x64, f64_tn_64x64, f64_tt_64x64]),
     (Type::F64, 128, 128, [f64_nn_128x128, f64_nt_128x128, f64_tn_128x128, f64_tt_128x128]),
 ];
-
-/// What the planner knows of the kernels in one object.
-#[derive(Clone, Debug)]
-pub(super) struct Chip {
-    /// Rows and columns.
-    tiles: Vec<(usize, usize)>,
-    /// The multiply-adds that a unit can do in a microsecond.
-    rate: f64,
-    /// The same without matrix or dot instructions, and keeping subnormal numbers.
-    pub vector_rate: f64,
-    /// The values of k in a step.
-    depth: usize,
-}
 
 impl Chip {
     pub fn new(object: &CodeObject, element: Type) -> Self {

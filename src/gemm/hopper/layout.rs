@@ -2,6 +2,7 @@
 
 use crate::element::Type;
 use crate::gemm::kernels::{Feed, Schedule};
+use crate::gemm::offer::{Cluster, HopperSettings as Settings};
 use crate::gemm::product::{BAND, Shape};
 
 /// As in the kernels' source.
@@ -12,27 +13,6 @@ const SLOT_BYTES: usize = 2048;
 
 /// A multiprocessor's shared memory, of which the driver keeps 1 KiB for each block.
 const SHARED_BYTES: usize = 228 << 10;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::gemm) struct Settings {
-    pub(super) cluster: Cluster,
-    /// The blocks that a multiprocessor holds at once. With two, the next kernel gets ready while this one runs.
-    pub(super) resident: usize,
-    /// Whether it computes the transpose of C. Tiles come in many more widths than heights.
-    pub(super) is_transposed: bool,
-}
-
-/// How the blocks of a cluster work together.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Cluster {
-    None,
-    /// Tiles that lie this many down and across, at most two each way, fetch the lines that they have in common once.
-    Sharers([usize; 2]),
-    /// Such tiles fetch their own lines. They run close together, where the hardware merges many of those requests.
-    Neighbours([usize; 2]),
-    /// This many blocks divide the k of one tile, and add up their sums through each other's shared memory.
-    Parts(usize),
-}
 
 impl Cluster {
     /// Its tiles, down and across.

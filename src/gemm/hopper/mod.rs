@@ -6,11 +6,10 @@ mod tiles;
 use hip::{Buffer, Grid, In, InOut, Kernel, Module, Queue, Result, Swizzle, TensorLayout, TensorMap, View};
 
 use super::kernels::{Feed, Problem, Schedule, repack_16, repack_32, repack_64};
-use super::plan::Tile;
+use super::offer::{HopperSettings as Settings, Tile};
 use super::product::{Product, is_aligned};
 use crate::element::Type;
 use crate::{Element, Matrix};
-pub(super) use layout::Settings;
 use layout::{LINE, Layout};
 use tiles::kernels;
 pub(super) use tiles::offers;

@@ -4,10 +4,10 @@
 use hip::Signature;
 
 use super::Multiply;
-use super::layout::{Cluster, LINE, Layout, Settings};
+use super::layout::{LINE, Layout};
 use crate::element::Type;
 use crate::gemm::kernels::*;
-use crate::gemm::plan::{Body, Gpu, Offer, Tile};
+use crate::gemm::offer::{Body, Cluster, Gpu, HopperSettings as Settings, Offer, Tile};
 use crate::gemm::product::{BAND, Shape};
 
 /// The largest cluster that every Hopper GPU takes.

@@ -5,81 +5,15 @@
 
 use std::cmp::Ordering;
 
+use super::offer::{Body, Family, Gpu, Offer, Tile};
 use super::product::Shape;
 use super::{few_rows, hopper, tiled};
-use crate::element::Type;
 
 /// The most scratch memory that partial sums may take.
 const MAX_PARTIAL_BYTES: usize = 64 << 20;
 
 /// The second launch that a split needs.
 const REDUCE_TIME: f64 = 1.66;
-
-/// What the planner knows of a GPU, and of the kernels that it has for one type.
-#[derive(Clone, Debug)]
-pub(super) struct Gpu {
-    pub element: Type,
-    /// Multiprocessors, compute units or, on RDNA, pairs of those.
-    pub units: usize,
-    /// The bytes that the whole GPU reads from memory in a microsecond.
-    bandwidth: f64,
-    pub family: Family,
-}
-
-/// The kernels for products of more than a few rows.
-#[derive(Clone, Debug)]
-pub(super) enum Family {
-    Tiled(tiled::Chip),
-    Hopper,
-}
-
-/// The kernel that computes a tile, with its settings.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Body {
-    FewRows(few_rows::Settings),
-    Tiled,
-    Hopper(hopper::Settings),
-}
-
-/// The part of C that one block computes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Tile {
-    pub rows: usize,
-    pub columns: usize,
-    pub body: Body,
-}
-
-impl Tile {
-    /// How many of them cover C, down and across.
-    pub fn covering(self, shape: Shape) -> [usize; 2] {
-        [shape.m.div_ceil(self.rows), shape.n.div_ceil(self.columns)]
-    }
-}
-
-/// A way to cover C, and what a task costs. A task is one tile over one split of k.
-pub(super) struct Offer {
-    pub tile: Tile,
-    /// The tasks for one product with k whole, and how many units can take them.
-    pub tasks: usize,
-    pub units: usize,
-    /// A unit runs this many tasks side by side.
-    pub resident: usize,
-    /// The steps along k that one task takes if k is whole. It can be split no further than into single steps.
-    pub steps: usize,
-    pub can_split: bool,
-    /// How long a step, and the rest of a task, keep the unit busy.
-    pub step: f64,
-    pub task: f64,
-    /// How long they take however idle the unit is.
-    pub step_latency: f64,
-    pub task_latency: f64,
-    /// What does not depend on the number of tasks.
-    pub fixed: f64,
-    /// How long a task's step takes on the paths from the L2 cache, which the units share.
-    pub fetching: f64,
-    /// The time that reading the operands from memory takes at the least.
-    pub floor: f64,
-}
 
 /// One way to compute a product. It is no part of the stable API.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,12 +41,6 @@ impl Plan {
 }
 
 impl Gpu {
-    /// `peak` is the memory's rate by the driver's figures. Only Hopper's plans use it; others go by the units.
-    pub fn new(element: Type, units: usize, peak: f64, family: Family) -> Self {
-        let is_known = matches!(family, Family::Hopper) && peak > 0.0;
-        Self { element, units, bandwidth: if is_known { 0.873 * peak } else { units as f64 * 15e3 }, family }
-    }
-
     /// Every plan that can run, the best first. `shape` is not empty.
     pub fn plans(&self, shape: Shape) -> Vec<Plan> {
         let mut plans = Vec::from_iter(self.offers(shape).iter().flat_map(|offer| self.each_split(shape, offer)));
@@ -195,29 +123,6 @@ impl Gpu {
         // The longest of the four counts most, but they never overlap perfectly.
         let working = [busy, waiting, fetching, offer.floor].iter().map(|time| time.powi(4)).sum::<f64>().sqrt().sqrt();
         Plan { shape, tile: offer.tile, splits, tasks, time: offer.fixed + working + reducing }
-    }
-
-    /// The time that reading each operand once takes.
-    pub fn reading(&self, shape: Shape) -> f64 {
-        let misses = self.misses(shape);
-        self.operand_bytes(shape) * (misses / self.bandwidth + (1.0 - misses) / 16e6)
-    }
-
-    /// How many times longer a load takes than one that finds its line in the L2 cache.
-    pub fn latency(&self, shape: Shape) -> f64 {
-        1.0 + 0.504 * self.misses(shape)
-    }
-
-    /// The share of the operands that the L2 cache cannot have kept.
-    pub fn misses(&self, shape: Shape) -> f64 {
-        match self.family {
-            Family::Hopper => ((self.operand_bytes(shape) - 31.3e6) / 21.9e6).clamp(0.0, 1.0),
-            Family::Tiled(_) => 1.0,
-        }
-    }
-
-    pub fn operand_bytes(&self, Shape { m, n, k, batches, .. }: Shape) -> f64 {
-        (m + n) as f64 * k as f64 * (batches * self.element.size()) as f64
     }
 }
 

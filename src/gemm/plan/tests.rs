@@ -1,5 +1,6 @@
 use super::*;
-use crate::gemm::tiled::Chip;
+use crate::element::Type;
+use crate::gemm::offer::Chip;
 
 #[allow(dead_code, reason = "only the shapes are needed")]
 #[path = "../../../benches/gemm/shapes.rs"]
