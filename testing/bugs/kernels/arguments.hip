@@ -35,12 +35,12 @@ KERNEL(past_shared_memory, 1, 128) {
     out[T] = s[T];
 }
 
-// Found only with the compiler's own check of indices.
 KERNEL(into_the_next_shared_array, 1, 64) {
     __shared__ float first[64], second[64];
     first[T] = second[T] = 0;
     __syncthreads();
-    first[T + BUG(n / 100, 0)] = x[T];
+    unsigned index = T + BUG(n / 100, 0);
+    first[index] = x[T]; // <- bounds
     __syncthreads();
     out[T] = first[63 - T] + second[63 - T];
 }

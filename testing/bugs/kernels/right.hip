@@ -121,8 +121,6 @@ KERNEL(grid_barrier, 4, 128) {
     }
 }
 
-// Unoptimised code has nothing to tell an atomic load of shared memory from a plain one.
-#ifdef __OPTIMIZE__
 KERNEL(waves_take_turns_by_a_shared_flag, 1, 256) {
     __shared__ unsigned turn;
     __shared__ float sums[64];
@@ -134,8 +132,72 @@ KERNEL(waves_take_turns_by_a_shared_flag, 1, 256) {
     out[T] = sums[T % 64] += x[T];
     STORE(&turn, T / 64 - 1, RELEASE, WORKGROUP);
 }
+
+KERNEL(maximum_that_looks_first, 1, 256) {
+    __shared__ unsigned most;
+    if (T == 0) most = 0;
+    __syncthreads();
+    unsigned mine = unsigned(x[T]) * 37 % 251;
+    if (LOAD(&most, RELAXED, WORKGROUP) < mine) atomicMax(&most, mine);
+    __syncthreads();
+    out[T] = most;
+}
+
+KERNEL(any_finder_wins, 4, 256) {
+    __shared__ unsigned finder;
+    unsigned* winner = reinterpret_cast<unsigned*>(out);
+    __atomic_store_n(&finder, T, __ATOMIC_RELAXED);
+    fresh[I] = x[I];
+    __hip_atomic_store(winner, I, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+    STORE(winner + 1 + blockIdx.x, __atomic_load_n(&finder, __ATOMIC_RELAXED), RELAXED, WORKGROUP);
+}
+
+KERNEL(data_taken_if_it_is_ready, 1, 128) {
+    __shared__ unsigned is_ready;
+    __shared__ float data[2];
+    if (T == 0) is_ready = 0;
+    __syncthreads();
+    if (T == 0) {
+        data[n % 2] = x[5];
+        STORE(&is_ready, 1u, RELEASE, WORKGROUP);
+    }
+    if (T >= 64 && LOAD(&is_ready, ACQUIRE, WORKGROUP)) out[T] = data[n / 2 % 2];
+}
+
+KERNEL(reduction_that_follows_the_wave_size, 2, 256) {
+    __shared__ volatile float s[256];
+    s[T] = x[I];
+    for (unsigned step = warpSize / 2; step > 0; step /= 2)
+        if (T % warpSize < step) s[T] = s[T] + s[T + step];
+    out[I] = s[T - T % warpSize];
+}
+
+constexpr unsigned LAST_LANE = __AMDGCN_WAVEFRONT_SIZE - 1;
+
+static __device__ float reversed(volatile float* s, float value, unsigned mask) {
+    s[T] = value;
+    return s[T ^ mask];
+}
+
+KERNEL(exchange_that_follows_the_wave_size, 1, 128) {
+    __shared__ float s[128];
+    out[T] = reversed(s, x[T], LAST_LANE);
+}
 #endif
-#endif
+
+KERNEL(arrays_chosen_by_a_condition, 1, 64) {
+    __shared__ float even[64], odd[64], scales[2];
+    __shared__ unsigned char bytes[3], rows[64][2];
+    if (T % 2 == 0) even[T] = x[T], odd[T] = 0;
+    else odd[T] = x[T], even[T] = 0;
+    if (T < 3) bytes[T] = T;
+    if (T == 0) scales[0] = x[1], scales[1] = x[2];
+    rows[0][2 * T] = rows[0][2 * T + 1] = T;
+    __syncthreads();
+    float sum = even[T] > 10 ? even[63 - T] : odd[63 - T];
+    for (unsigned k = 0; k < n; k++) sum += odd[k % 64] * scales[1] + even[n % 64] * scales[0] + bytes[k % 3];
+    out[T] = sum + rows[63 - T][1];
+}
 
 struct Padded {
     char tag;

@@ -60,12 +60,16 @@ fn a_report_names_the_element_the_argument_the_thread_and_the_line() {
 
 #[test]
 #[ignore = "needs clang"]
-fn the_compilers_check_of_indices_traps_at_an_overrun_into_the_next_array() {
-    let flags = "-Xclang -fsanitize=array-bounds -Xclang -fsanitize-trap=array-bounds";
-    let program = Program::new("arguments.hip", "gfx1100", flags);
-    let error = program.run("into_the_next_shared_array", Gpu::default()).1.unwrap_err().to_string();
-    let place = format!("arguments.hip:{}", program.line("first[T + BUG"));
-    assert!(error.contains("it trapped; in thread (63, 0, 0)") && error.contains(&place), "{error}");
+fn an_overrun_in_shared_memory_names_its_arrays() {
+    for (file, name, words) in [
+        ("arguments.hip", "into_the_next_shared_array", "runs out of `first`: its 256 bytes cannot hold"),
+        ("algorithms.hip", "halo_with_no_room", "one of `values` and `weights` into the other"),
+    ] {
+        let program = Program::new(file, "gfx1100", "-O3");
+        let error = program.run(name, Gpu::default()).1.unwrap_err().to_string();
+        assert!(error.contains(words) && error.contains("thread (63, 0, 0)"), "{error}");
+        program.run(name, Gpu::default().checks([Check::Barriers])).1.unwrap();
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use hip::{Code, Device, Grid, In, InOut};
 use hip_build::Build;
+use hip_headers::flags::SOURCE_LINES;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -13,8 +14,8 @@ macro_rules! files {
 }
 
 /// The name and the text of each.
-pub const FILES: [(&str, &str); 6] =
-    files!["shared_races.hip", "global_races.hip", "uninitialized.hip", "arguments.hip", "control.hip", "right.hip"];
+pub const FILES: [(&str, &str); 8] =
+    files!["shared_races.hip", "global_races.hip", "uninitialized.hip", "arguments.hip", "control.hip", "algorithms.hip", "warps.cu", "right.hip"];
 
 /// As in `common.h`.
 const LEN: usize = 1024;
@@ -58,7 +59,7 @@ pub fn compile(file: &str, target: &str, flags: &[&str]) -> Outcome<Vec<u8>> {
     let mut build = Build::new();
     build.file(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels").join(file)).targets(target);
     let for_lines = if target.starts_with("gfx") {
-        &["-gline-tables-only", "-fno-discard-value-names"][..]
+        &SOURCE_LINES[..]
     } else {
         &["-lineinfo"]
     };

@@ -12,7 +12,8 @@ pub enum Check {
     Lockstep,
     /// A value that was never written reaches device memory, an address or a branch.
     Uninitialized,
-    /// An access lies outside the views that the launch passed, although inside their allocation.
+    /// An access lies outside the views that the launch passed, although inside their allocation, or outside the
+    /// `__shared__` array that it names.
     Bounds,
     /// The kernel writes to a view that was passed for reading.
     ReadOnly,

@@ -53,7 +53,8 @@ const XNACK: u8 = 1;
 const SRAMECC: u8 = 2;
 const INTEGRATED: u8 = 4;
 const SGPR_INIT_BUG: u8 = 8;
-const LARGE_VGPR_FILE: u8 = 16;
+const USER_SGPR_BUG: u8 = 16;
+const LARGE_VGPR_FILE: u8 = 32;
 
 const fn chip(name: &'static str, machine: u8, family: Family, traits: u8) -> Chip {
     Chip { name, machine, family, traits }
@@ -88,9 +89,9 @@ static CHIPS: [Chip; CHIP_COUNT] = [
     chip("gfx1034", 0x3e, Family::Rdna2, 0),
     chip("gfx1035", 0x3d, Family::Rdna2, INTEGRATED),
     chip("gfx1036", 0x45, Family::Rdna2, INTEGRATED),
-    chip("gfx1100", 0x41, Family::Rdna3, LARGE_VGPR_FILE),
+    chip("gfx1100", 0x41, Family::Rdna3, USER_SGPR_BUG | LARGE_VGPR_FILE),
     chip("gfx1101", 0x46, Family::Rdna3, LARGE_VGPR_FILE),
-    chip("gfx1102", 0x47, Family::Rdna3, 0),
+    chip("gfx1102", 0x47, Family::Rdna3, USER_SGPR_BUG),
     chip("gfx1103", 0x44, Family::Rdna3, INTEGRATED),
     chip("gfx1150", 0x43, Family::Rdna35, INTEGRATED),
     chip("gfx1151", 0x4a, Family::Rdna35, INTEGRATED | LARGE_VGPR_FILE),
@@ -225,6 +226,11 @@ impl Chip {
     /// Whether waves start wrongly unless they are given exactly 96 scalar registers.
     pub(super) fn has_sgpr_init_bug(&self) -> bool {
         self.has(SGPR_INIT_BUG)
+    }
+
+    /// Whether compilers must preload at least 16 scalar registers, for waves of 32 to start rightly.
+    pub(super) fn has_user_sgpr_bug(&self) -> bool {
+        self.has(USER_SGPR_BUG)
     }
 
     /// Vector registers are handed out in multiples of this.

@@ -1,8 +1,9 @@
 //! Reads a kernel descriptor, and checks that the chip could start the kernel with it.
 
+use super::dispatch::ROCBLAS_PREFIX;
 use super::fault::Trap;
 use super::global::Global;
-use super::{Access, Chip, Dispatch, FaultKind};
+use super::{Access, Dispatch, FaultKind};
 
 /// A value that the hardware can put in scalar registers before a wave starts, with its size in words.
 /// The order is that of the descriptor's enable bits and of the registers.
@@ -77,7 +78,7 @@ impl Descriptor {
         }
         let descriptor =
             Self::parse(dispatch, bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect());
-        descriptor.check_start(dispatch.chip)?;
+        descriptor.check_start(dispatch)?;
         descriptor.check_size(dispatch)?;
         Ok(descriptor)
     }
@@ -115,8 +116,8 @@ impl Descriptor {
         }
     }
 
-    fn check_start(&self, chip: &Chip) -> Result<(), Trap> {
-        let Registers { lanes, scalar, .. } = self.registers;
+    fn check_start(&self, dispatch: &Dispatch<'_>) -> Result<(), Trap> {
+        let (chip, Registers { lanes, scalar, .. }) = (dispatch.chip, self.registers);
         if !chip.wave_sizes().contains(&(lanes as u32)) {
             return Err(invalid(format!("it is built for waves of {lanes}, which the chip does not have")));
         }
@@ -133,6 +134,15 @@ impl Descriptor {
         if chip.has_sgpr_init_bug() && scalar != 96 {
             return Err(invalid(format!(
                 "it allocates {scalar} SGPRs, and the chip starts waves correctly only with 96"
+            )));
+        }
+        let system = self.wants_workgroup_id.iter().chain([&self.wants_workgroup_info]).filter(|&&wanted| wanted);
+        let preloaded = self.user_sgpr_count + system.count();
+        // AMD ships rocBLAS's assembly kernels for these chips with fewer.
+        let is_exempt = dispatch.kernel_name.starts_with(ROCBLAS_PREFIX);
+        if chip.has_user_sgpr_bug() && lanes == 32 && preloaded < 16 && !is_exempt {
+            return Err(invalid(format!(
+                "it preloads {preloaded} SGPRs, and code for this chip preloads 16 so that waves start correctly"
             )));
         }
         Ok(())

@@ -8,6 +8,9 @@ pub const SHARED_APERTURE: u64 = 1 << 48;
 /// Flat addresses in the 4 GiB from here are scratch. A runtime passes the high half as `hidden_private_base`.
 pub const PRIVATE_APERTURE: u64 = 2 << 48;
 
+/// How the names of rocBLAS's matrix products start.
+pub(super) const ROCBLAS_PREFIX: &str = "Cijk_";
+
 /// One kernel launch. Start from [`Dispatch::new`] and set what differs.
 ///
 /// The engine provides shared memory, scratch, and the packet and queue that a kernel may read.
@@ -68,7 +71,7 @@ impl<'a> Dispatch<'a> {
             private_segment_size: 0,
             cooperative: false,
             instruction_limit: Self::DEFAULT_INSTRUCTION_LIMIT,
-            allows_stray_shared: ["Cijk_", "fft_rtc_"].iter().any(|prefix| kernel_name.starts_with(prefix)),
+            allows_stray_shared: [ROCBLAS_PREFIX, "fft_rtc_"].iter().any(|prefix| kernel_name.starts_with(prefix)),
             checks: Checks::default(),
             stops_at_findings: true,
             counts: false,

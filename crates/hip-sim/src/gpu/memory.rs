@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Line, Written};
+use super::{Intent, Line, Written};
 
 /// Why the engine wants an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +76,12 @@ pub unsafe trait Memory: Sync {
     /// For the instruction at each address.
     fn source(&self, addresses: &[u64]) -> Vec<Source> {
         vec![Source::default(); addresses.len()]
+    }
+
+    /// For the instruction at each address.
+    #[doc(hidden)]
+    fn intents(&self, addresses: &[u64]) -> Vec<Intent> {
+        vec![Intent::default(); addresses.len()]
     }
 
     /// Called when a wave seems to be waiting, perhaps for the host to answer a request that it has left in memory.

@@ -17,6 +17,7 @@ mod dispatch;
 mod fault;
 mod finding;
 mod global;
+mod intent;
 mod launch;
 mod listing;
 mod memory;
@@ -36,6 +37,8 @@ pub use counts::{Counts, LaunchCounts};
 pub use dispatch::{Dispatch, PRIVATE_APERTURE, SHARED_APERTURE};
 pub use fault::FaultKind;
 pub use finding::{Finding, Line, Site};
+#[doc(hidden)]
+pub use intent::{Intent, SharedArray, Subscript};
 #[doc(hidden)]
 pub use listing::disassemble;
 pub use memory::{Access, Allocation, Memory, Region, Source};

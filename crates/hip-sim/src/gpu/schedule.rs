@@ -87,10 +87,14 @@ pub fn run(launch: &Launch<'_>) -> Outcome {
     });
     let Results { mut found, counts } = queue.results.into_inner().unwrap_or_else(PoisonError::into_inner);
     let mut fault = queue.fault.into_inner();
+    let overruns = queue.watch.finish(launch);
     if launch.dispatch.stops_at_findings {
         let earlier = mem::take(&mut found).into_iter().next();
         let is_race = fault.as_ref().is_some_and(|fault| fault.0.kind == FaultKind::Check(Check::Races));
-        fault = if is_race { fault } else { earlier.or(fault) };
+        // An overrun often shows first as a race or as garbage in the next array.
+        fault = overruns.into_iter().next().or(if is_race { fault } else { earlier.or(fault) });
+    } else {
+        found.extend(overruns);
     }
     Outcome {
         fault: fault.map(|trap| report::finding(trap, launch)),
@@ -138,7 +142,7 @@ impl Queue<'_> {
         worker.core.global.report_footprint();
         let Results { found, counts } = &mut *self.results.lock().unwrap_or_else(PoisonError::into_inner);
         found.extend(worker.found);
-        counts.extend(worker.watcher.into_iter().flat_map(Watcher::into_counts));
+        counts.extend(worker.watcher.into_iter().flat_map(Watcher::finish));
     }
 
     fn drain(&self, worker: &mut Worker<'_>, get_help: &mut dyn FnMut()) -> Result<(), Trap> {

@@ -61,7 +61,7 @@ impl Image {
             variables.insert(name.into_owned(), base + range.start..base + range.end);
         }
 
-        let (mut note, mut debug) = (None, DebugInfo { base, ..DebugInfo::default() });
+        let (mut note, mut debug) = (None, DebugInfo::at(base));
         for section in sections.iter() {
             let name = String::from_utf8_lossy(sections.section_name(LE, section).unwrap_or_default());
             if name.starts_with(".debug_") {

@@ -8,6 +8,7 @@ mod image;
 mod metadata;
 mod source;
 mod target;
+mod text;
 
 use hip_sys::hipError_t;
 

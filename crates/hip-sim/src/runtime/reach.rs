@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::services::Services;
 use super::{Block, Kind, Pointee, Session, System};
-use crate::gpu::{Access, Allocation, Memory, Region, Source};
+use crate::gpu::{Access, Allocation, Intent, Memory, Region, Source};
 use crate::loader::Kernel;
 use crate::storage::Storage;
 
@@ -113,6 +113,10 @@ unsafe impl Memory for Reach<'_> {
 
     fn source(&self, addresses: &[u64]) -> Vec<Source> {
         self.kernel.debug.lines(addresses)
+    }
+
+    fn intents(&self, addresses: &[u64]) -> Vec<Intent> {
+        self.kernel.debug.intents(addresses)
     }
 
     fn serve(&self) {

@@ -209,7 +209,7 @@ impl Binder<'_> {
             Fields::Scalar(fields) if mnemonic == "s_mov_b32" && fields.destination == fields.sources[0] => {
                 Role::WaveBarrier
             }
-            _ if effects.class == Class::Matrix || mnemonic.starts_with("v_mbcnt_hi") => Role::NeedsWaveSize,
+            _ if effects.class == Class::Matrix => Role::NeedsWaveSize,
             _ if mnemonic.contains("_movrel") => Role::Indexed,
             _ => effects.role,
         };

@@ -4,6 +4,7 @@
 //! the instructions knows nothing of it, and a dispatch that wants no checks or counts never comes here.
 
 mod arguments;
+mod arrays;
 mod barriers;
 mod event;
 mod races;
@@ -15,6 +16,7 @@ mod waits;
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
+use arrays::Extents;
 use barriers::Barriers;
 use event::{Event, Found, Touch};
 use races::Races;
@@ -36,6 +38,15 @@ pub struct Watch {
     history: races::History,
     /// Held through an atomic access to global memory, so that the history has those in the order in which they ran.
     atomics: Mutex<()>,
+    /// Of the host threads that have ended.
+    extents: Mutex<Extents>,
+}
+
+impl Watch {
+    /// What can be found only once the dispatch is over.
+    pub fn finish(self, launch: &Launch<'_>) -> Vec<Trap> {
+        self.extents.into_inner().unwrap_or_else(PoisonError::into_inner).overruns(launch)
+    }
 }
 
 /// What is known of one workgroup.
@@ -55,6 +66,7 @@ pub struct Watcher<'a> {
     checks: Checks,
     touches: Touches,
     races: Races<'a>,
+    extents: Extents,
     tally: Option<Tally>,
     found: Found,
 }
@@ -65,7 +77,8 @@ impl<'a> Watcher<'a> {
         let (checks, tally) = (launch.dispatch.checks, launch.dispatch.counts.then(Tally::default));
         (!checks.is_empty() || tally.is_some()).then(|| {
             let races = Races::new(launch, &watch.history);
-            Self { launch, watch, checks, touches: Touches::new(), races, tally, found: Found::default() }
+            let (touches, extents) = (Touches::new(), Extents::default());
+            Self { launch, watch, checks, touches, races, extents, tally, found: Found::default() }
         })
     }
 
@@ -99,8 +112,9 @@ impl<'a> Watcher<'a> {
         std::mem::take(&mut self.found.traps)
     }
 
-    /// By the address of each instruction.
-    pub fn into_counts(self) -> HashMap<u64, Counts> {
+    /// Gives the counts, by the address of each instruction.
+    pub fn finish(self) -> HashMap<u64, Counts> {
+        self.watch.extents.lock().unwrap_or_else(PoisonError::into_inner).merge(self.extents);
         self.tally.map(|tally| tally.by_pc).unwrap_or_default()
     }
 
@@ -208,6 +222,9 @@ impl<'a> Watcher<'a> {
         let _turn = is_atomic.then(|| self.watch.atomics.lock().unwrap_or_else(PoisonError::into_inner));
         for touch in touches.clone() {
             touch.known.iter().for_each(|known| arguments::check(&event, &touch, known, found));
+            if touch.space == Space::Shared && self.checks.has(Check::Bounds) {
+                self.extents.note(&event, &touch);
+            }
             match (touch.memory.access, &mut group.uninitialized) {
                 (Access::Write, Some(check)) if is_data(&touch) => check.store(&event, &touch, found),
                 (Access::Atomic, Some(check)) if is_data(&touch) => check.update(&event, &touch, found),

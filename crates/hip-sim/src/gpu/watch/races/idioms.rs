@@ -1,14 +1,14 @@
-//! Tells atomic loads from plain ones by the code around them, where both are the same instruction.
+//! Tells atomic loads from plain ones where both are the same instruction: by the source, and by the code around them.
 //!
 //! This is asked only of accesses that would otherwise be reported.
 
 use std::collections::HashMap;
 
-use crate::gpu::Access;
 use crate::gpu::bind::{AtomicKind, Class, Data, Effects, Role, Target};
 use crate::gpu::global::Global;
 use crate::gpu::launch::Launch;
 use crate::gpu::program::Program;
+use crate::gpu::{Access, Intent, Memory};
 
 /// How many instructions are looked at: for the end of a waiting loop, and for a compare-and-swap.
 const LOOP_REACH: usize = 40;
@@ -26,12 +26,23 @@ pub enum Idiom {
 pub struct Idioms<'a> {
     program: Program,
     global: Global<'a>,
+    memory: &'a dyn Memory,
     known: HashMap<u64, Idiom>,
+    intents: HashMap<u64, Intent>,
 }
 
 impl<'a> Idioms<'a> {
     pub fn new(launch: &Launch<'a>) -> Self {
-        Self { program: Program::new(Target::of(launch), true), global: launch.global(), known: HashMap::new() }
+        let (program, global) = (Program::new(Target::of(launch), true), launch.global());
+        Self { program, global, memory: launch.memory, known: HashMap::new(), intents: HashMap::new() }
+    }
+
+    pub fn intent(&mut self, pc: u64) -> &Intent {
+        self.intents.entry(pc).or_insert_with(|| {
+            let mut intent = self.memory.intents(&[pc]).remove(0);
+            intent.is_atomic |= intent.is_near_atomics && self.program.continues_clause(pc, &mut self.global);
+            intent
+        })
     }
 
     pub fn at(&mut self, pc: u64) -> Idiom {

@@ -54,10 +54,13 @@ impl Judge<'_, '_> {
         };
         let entry = self.event.launch.descriptor.entry;
         let pc = |record: &Record| entry.wrapping_add_signed(record.offset.into());
+        let mut is_atomic = |record: &Record| record.kind.is_atomic() || self.idioms.intent(pc(record)).is_atomic;
+        let are_atomic = !is_ordered && is_atomic(&old) && is_atomic(new);
         let mut idiom = |record: &Record| self.idioms.at(pc(record));
         let is_synchronization = match (old.kind, new.kind) {
             (Kind::Flag, Kind::Read) => true,
             _ if is_ordered => return,
+            _ if are_atomic => true,
             (Kind::Flag, _) | (_, Kind::Flag) | (Kind::Write, Kind::Swap) | (Kind::Swap, Kind::Write) => true,
             (Kind::Write, Kind::Write) => false,
             (Kind::Write, _) => idiom(new) == Idiom::Poll,
@@ -65,6 +68,13 @@ impl Judge<'_, '_> {
             (_, Kind::Read) => idiom(new) != Idiom::None,
             _ => idiom(&old) != Idiom::None,
         };
+        let mut ignores_wave_size = |pc: u64| self.idioms.intent(pc).ignores_wave_size;
+        if check == Check::Lockstep
+            && !is_synchronization
+            && ![entry, pc(&old), pc(new)].into_iter().all(&mut ignores_wave_size)
+        {
+            return;
+        }
         if is_synchronization {
             if new.kind == Kind::Read {
                 self.acquire(cell);
@@ -81,7 +91,7 @@ impl Judge<'_, '_> {
                 match check {
                     Check::Lockstep => format!(
                         "race on {what} where waves have 32 lanes: only running in one wave of 64 orders {first} and \
-                         {second}, so put `__syncthreads()` between them, or `__syncwarp()` if the code follows `warpSize`"
+                         {second}, so put `__syncthreads()` between them, or follow `warpSize`"
                     ),
                     _ => format!("race on {what}: nothing orders {first} and {second}"),
                 }

@@ -1,0 +1,38 @@
+//! What the source says of an instruction, and its machine code does not.
+
+/// The default is for an instruction whose source is not at hand.
+#[derive(Clone, Debug, Default)]
+pub struct Intent {
+    /// It is an atomic load or store.
+    pub is_atomic: bool,
+    /// Its function has those, so it may be one if it was given a neighbour's line.
+    pub is_near_atomics: bool,
+    /// Its function is the same for any size of wave.
+    pub ignores_wave_size: bool,
+    /// The element of a `__shared__` array that the source names at its place.
+    pub subscript: Option<Subscript>,
+}
+
+/// A use of one element of a `__shared__` array.
+#[derive(Clone, Debug)]
+pub struct Subscript {
+    /// The array.
+    pub array: SharedArray,
+    /// Whether a load at this place is one of that element.
+    pub loads: bool,
+    /// Whether a store is.
+    pub stores: bool,
+    /// Whether the place is surely the instruction's own. A load that was moved has that of the instruction before it.
+    pub is_own: bool,
+}
+
+/// A `__shared__` array, as it was declared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharedArray {
+    /// Its name.
+    pub name: String,
+    /// The line and the column of the name. An `extern` array has none.
+    pub position: Option<(u32, u32)>,
+    /// Its size, if that is plain to see.
+    pub bytes: Option<u64>,
+}
