@@ -46,7 +46,7 @@ fn main() -> Outcome {
             cases.for_each(|case| println!("{} {} {}", case.file, case.name, case.bug.map_or("-", |bug| bug.names[0])));
             Ok(())
         }
-        Some(("barriers", _)) => words("devices").into_iter().try_for_each(barriers::remove_each),
+        Some(("barriers", _)) => words("devices").into_iter().try_for_each(barriers::print),
         Some(("compile", matches)) => FILES.iter().try_for_each(|(file, _)| {
             let bytes = suite::compile(file, &word(matches, "target"), &[fixing(matches.get_flag("fixed"))])?;
             Ok(fs::write(object(matches, file), bytes)?)

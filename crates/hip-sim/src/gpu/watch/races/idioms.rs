@@ -70,8 +70,11 @@ impl<'a> Idioms<'a> {
         }
         let swaps = |effects: &Effects| {
             let data = effects.memory.first().map(|memory| memory.data);
-            // Unoptimised code has its compare-and-swap in a function of its own.
-            effects.role == Role::Call || matches!(data, Some(Data::Atomic { kind: AtomicKind::CompareAndSwap, .. }))
+            let is_swap = matches!(data, Some(Data::Atomic { kind: AtomicKind::CompareAndSwap, .. }));
+            let is_shared = |effects: &Effects| effects.class == Class::Shared;
+            let may_share_memory = effects.is_flat || access.is_flat || is_shared(effects) == is_shared(access);
+            // Unoptimised code, whose accesses are flat, has its compare-and-swap in a function of its own.
+            is_swap && may_share_memory || effects.role == Role::Call && !is_shared(access)
         };
         if ahead.iter().any(swaps) { Idiom::Guess } else { Idiom::None }
     }
