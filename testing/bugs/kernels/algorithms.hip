@@ -81,6 +81,16 @@ KERNEL(halo_with_no_room, 1, 64) {
     out[T] = (values[T] + values[T + 2]) * weights[63 - T];
 }
 
+KERNEL(one_bin_too_many, 1, 256) {
+    __shared__ unsigned bins[BINS], weights[BINS];
+    if (T < BINS) bins[T] = 0, weights[T] = T;
+    __syncthreads();
+    unsigned bin = unsigned(x[T]) % BUG((BINS + 1), BINS);
+    atomicAdd(&bins[bin], 1u); // <- bounds
+    __syncthreads();
+    if (T < BINS) out[T] = bins[T] * weights[BINS - 1 - T];
+}
+
 KERNEL(row_past_the_tile, 1, 256) {
     __shared__ float a[TILE][TILE], b[TILE][TILE];
     unsigned row = T / TILE, column = T % TILE, below = BUG(row + 1, (row + 1) % TILE);

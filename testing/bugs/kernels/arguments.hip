@@ -39,7 +39,7 @@ KERNEL(into_the_next_shared_array, 1, 64) {
     __shared__ float first[64], second[64];
     first[T] = second[T] = 0;
     __syncthreads();
-    unsigned index = T + BUG(n / 100, 0);
+    unsigned index = T + BUG(n / 25, 0);
     first[index] = x[T]; // <- bounds
     __syncthreads();
     out[T] = first[63 - T] + second[63 - T];

@@ -164,6 +164,26 @@ KERNEL(data_taken_if_it_is_ready, 1, 128) {
     if (T >= 64 && LOAD(&is_ready, ACQUIRE, WORKGROUP)) out[T] = data[n / 2 % 2];
 }
 
+KERNEL(ring_between_two_waves, 1, 128) {
+    __shared__ float ring[4];
+    __shared__ volatile unsigned head, tail;
+    if (T == 0) head = tail = 0;
+    __syncthreads();
+    for (unsigned k = 0; T == 0 && k < 20; k++) {
+        while (k - tail >= 4) {}
+        ring[k % 4] = x[k];
+        __threadfence_block();
+        head = k + 1;
+    }
+    for (unsigned k = 0; T == 64 && k < 20; k++) {
+        while (head <= k) {}
+        __threadfence_block();
+        out[k] = ring[k % 4];
+        __threadfence_block();
+        tail = k + 1;
+    }
+}
+
 KERNEL(reduction_that_follows_the_wave_size, 2, 256) {
     __shared__ volatile float s[256];
     s[T] = x[I];

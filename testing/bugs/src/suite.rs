@@ -14,8 +14,16 @@ macro_rules! files {
 }
 
 /// The name and the text of each.
-pub const FILES: [(&str, &str); 8] =
-    files!["shared_races.hip", "global_races.hip", "uninitialized.hip", "arguments.hip", "control.hip", "algorithms.hip", "warps.cu", "right.hip"];
+pub const FILES: [(&str, &str); 8] = files![
+    "shared_races.hip",
+    "global_races.hip",
+    "uninitialized.hip",
+    "arguments.hip",
+    "control.hip",
+    "algorithms.hip",
+    "warps.cu",
+    "right.hip"
+];
 
 /// As in `common.h`.
 const LEN: usize = 1024;
@@ -58,11 +66,7 @@ pub fn cases((file, text): (&'static str, &'static str)) -> Vec<Case> {
 pub fn compile(file: &str, target: &str, flags: &[&str]) -> Outcome<Vec<u8>> {
     let mut build = Build::new();
     build.file(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels").join(file)).targets(target);
-    let for_lines = if target.starts_with("gfx") {
-        &SOURCE_LINES[..]
-    } else {
-        &["-lineinfo"]
-    };
+    let for_lines = if target.starts_with("gfx") { &SOURCE_LINES[..] } else { &["-lineinfo"] };
     for flag in for_lines.iter().chain(flags) {
         build.flag(*flag);
     }

@@ -66,7 +66,7 @@ impl DebugInfo {
         let text = self.text.get_or_init(|| self.read_text().unwrap_or_default());
         let intent = text.intent(&frames, place(&before) != place(&frames));
         Some(match is_approximate || frames[0].column == 0 {
-            true => Intent { is_atomic: intent.is_near_atomics, subscript: None, ..intent },
+            true => Intent { is_atomic: intent.is_near_atomics, is_waiting: false, subscript: None, ..intent },
             false => intent,
         })
     }

@@ -20,6 +20,8 @@ struct Extent {
     high: (u64, Place),
     size: u64,
     access: Access,
+    /// The instruction has two parts, which may name different arrays.
+    is_paired: bool,
 }
 
 impl Extent {
@@ -45,83 +47,108 @@ impl Extent {
     fn suits(&self, subscript: &Subscript) -> bool {
         // Accesses at fixed addresses may have been joined across two variables.
         let is_single = self.is_indexed() || self.size <= 4;
-        is_single
-            && (self.access == Access::Read && subscript.loads || self.access == Access::Write && subscript.stores)
+        is_single && subscript.accesses.contains(&self.access)
     }
 }
 
-/// By the address of each instruction.
+/// By the address of each instruction, and its part.
 #[derive(Default)]
-pub struct Extents(BTreeMap<u64, Extent>);
+pub struct Extents(BTreeMap<(u64, usize), Extent>);
 
 impl Extents {
     pub fn note(&mut self, event: &Event<'_>, touch: &Touch<'_>) {
-        // The two parts of one instruction may name different arrays.
-        if touch.memory.parts.len() > 1 {
-            return;
-        }
         let keys = touch.each_distinct().map(|(lane, address)| address << 8 | lane as u64);
         let (low, high) = keys.fold((u64::MAX, 0), |(low, high), key| (key.min(low), key.max(high)));
         let (size, access) = (touch.size, touch.memory.access);
-        let action = if access == Access::Read { "read" } else { "written" };
+        let action = match access {
+            Access::Write => "written",
+            Access::Atomic => "updated",
+            _ => "read",
+        };
         let [low, high] = [low, high].map(|key| (key >> 8, event.place(action, key as usize & 255)));
-        self.add(event.effects.pc, Extent { low, high, size, access });
+        let is_paired = touch.memory.parts.len() > 1;
+        self.add((event.effects.pc, touch.part), Extent { low, high, size, access, is_paired });
     }
 
-    fn add(&mut self, pc: u64, extent: Extent) {
-        self.0.entry(pc).or_insert(extent).widen(&extent);
+    fn add(&mut self, part: (u64, usize), extent: Extent) {
+        self.0.entry(part).or_insert(extent).widen(&extent);
     }
 
     pub fn merge(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(pc, extent)| self.add(pc, extent));
+        other.0.into_iter().for_each(|(part, extent)| self.add(part, extent));
     }
 
     pub fn overruns(self, launch: &Launch<'_>) -> Vec<Trap> {
-        let named = self.named(launch);
+        let (named, doubtful) = self.named(launch);
         let mut traps = Vec::new();
         for (index, (array, extent)) in named.iter().enumerate() {
             if named[..index].iter().all(|(earlier, _)| earlier != array) {
                 let own = named.iter().filter(|(other, _)| other == array).map(|(_, extent)| *extent);
-                traps.extend(beyond_its_size(array, &Vec::from_iter(own)));
+                traps.extend(beyond_its_size(array, &Vec::from_iter(own), launch));
             }
-            let meets =
-                |(other, theirs): &&(SharedArray, Extent)| other.position != array.position && extent.meets(theirs);
+            let meets = |(other, theirs): &&Named| other.position != array.position && extent.meets(theirs);
             traps.extend(named[..index].iter().find(meets).map(|other| meeting([&named[index], other])));
         }
+        // What is too much for the largest array is so for any.
+        let is_largest =
+            |array: &SharedArray| all_sizes(array, launch).is_some_and(|all| all.iter().max() == array.bytes.as_ref());
+        let of_largest = doubtful.iter().filter(|(array, _)| is_largest(array));
+        traps.extend(of_largest.filter_map(|(array, extent)| beyond_its_size(array, &[*extent], launch)));
         traps
     }
 
-    /// The extents of the instructions that surely name an array.
-    fn named(self, launch: &Launch<'_>) -> Vec<(SharedArray, Extent)> {
-        let intents = launch.memory.intents(&Vec::from_iter(self.0.keys().copied()));
-        let all = intents.into_iter().zip(self.0.into_values());
-        let all = all.filter_map(|(intent, extent)| Some((intent.subscript.filter(|it| extent.suits(it))?, extent)));
-        let (sure, mut doubtful): (Vec<_>, Vec<_>) =
-            all.partition(|(subscript, extent)| subscript.is_own || extent.access == Access::Write);
-        doubtful
-            .retain(|(it, extent)| sure.iter().any(|(other, theirs)| it.array == other.array && extent.meets(theirs)));
-        sure.into_iter().chain(doubtful).map(|(subscript, extent)| (subscript.array, extent)).collect()
+    /// The extents of the instructions that surely name an array, and of those that may name another than it seems.
+    fn named(self, launch: &Launch<'_>) -> (Vec<Named>, Vec<Named>) {
+        let intents = launch.memory.intents(&Vec::from_iter(self.0.keys().map(|&(pc, _)| pc)));
+        let (mut sure, mut doubtful) = (Vec::new(), Vec::new());
+        for (intent, extent) in intents.into_iter().zip(self.0.into_values()) {
+            let Some(subscript) = intent.subscript.filter(|subscript| extent.suits(subscript)) else { continue };
+            let is_sure = !extent.is_paired && (subscript.is_own || extent.access != Access::Read);
+            let list = if is_sure { &mut sure } else { &mut doubtful };
+            list.push((subscript.array, extent));
+        }
+        let is_confirmed =
+            |(array, extent): &Named| sure.iter().any(|(other, theirs)| array == other && extent.meets(theirs));
+        let (confirmed, doubtful): (Vec<_>, _) = doubtful.into_iter().partition(is_confirmed);
+        ([sure, confirmed].concat(), doubtful)
     }
 }
 
-fn beyond_its_size(array: &SharedArray, extents: &[Extent]) -> Option<Trap> {
+type Named = (SharedArray, Extent);
+
+/// The sizes of all arrays in shared memory, if those beside this one fill it with no gap, up to a few scalars.
+fn all_sizes<'a>(array: &'a SharedArray, launch: &Launch<'_>) -> Option<&'a [u64]> {
+    let sizes = array.siblings.as_deref().filter(|sizes| sizes.iter().all(|size| size % ALIGNMENT == 0))?;
+    let rest =
+        sizes.iter().try_fold(launch.descriptor.shared_bytes.into(), |rest: u64, &size| rest.checked_sub(size))?;
+    (rest < ALIGNMENT).then_some(sizes)
+}
+
+fn common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
+
+fn beyond_its_size(array: &SharedArray, extents: &[Extent], launch: &Launch<'_>) -> Option<Trap> {
     // An array that has only constant indices may have been split into variables.
-    let bytes = array.bytes.filter(|_| extents.iter().any(Extent::is_indexed))?;
+    let bytes = array.bytes.filter(|&bytes| bytes > 0 && extents.iter().any(Extent::is_indexed))?;
     let lowest = extents.iter().min_by_key(|extent| extent.low.0)?;
     let highest = extents.iter().max_by_key(|extent| extent.end())?;
-    let alignment = bytes.min(ALIGNMENT).next_power_of_two();
+    let alignment = match all_sizes(array, launch) {
+        Some(sizes) => sizes.iter().copied().fold(bytes, common_divisor),
+        None => bytes.min(ALIGNMENT).next_power_of_two(),
+    };
     let (start, end) = (lowest.low.0, highest.end());
     (end - start + start % alignment > bytes).then(|| {
+        let (name, last) = (&array.name, end - 1);
         let text = format!(
-            "an index runs out of `{}`: its {bytes} bytes cannot hold both byte {start} and byte {} of shared memory",
-            array.name,
-            end - 1,
+            "an index runs out of `{name}`: its {bytes} bytes cannot hold both byte {start} and byte {last} of \
+             shared memory"
         );
         overrun(text, [highest.high.1, lowest.low.1])
     })
 }
 
-fn meeting(mut pair: [&(SharedArray, Extent); 2]) -> Trap {
+fn meeting(mut pair: [&Named; 2]) -> Trap {
     pair.sort_by_key(|(_, extent)| extent.low.0);
     let [(lower, below), (upper, above)] = pair;
     let text = format!(

@@ -60,6 +60,8 @@ pub struct Known {
 #[derive(Clone, Copy)]
 pub struct Touch<'a> {
     pub memory: &'a MemoryUse,
+    /// Which of the instruction's parts it is.
+    pub part: usize,
     /// The first of the part's registers.
     pub register: usize,
     pub space: Space,

@@ -45,6 +45,7 @@ impl Touches {
         let entries = if effects.memory.is_empty() { &[][..] } else { &self.entries };
         entries.iter().map(|entry| Touch {
             memory: &effects.memory[entry.memory],
+            part: entry.resolved,
             register: entry.register,
             space: entry.space,
             known: entry.known.as_deref(),

@@ -1,31 +1,35 @@
 //! Finds the `__shared__` array that an access names. Compilers do not record where they put each.
 
 use super::outline::Item;
-use super::tokens::{Token, bracketed};
+use super::tokens::{Token, UPDATES, bracketed};
 use super::{Frame, Text};
-use crate::gpu::{SharedArray, Subscript};
+use crate::gpu::{Access, SharedArray, Subscript};
 
 const SQUARE: [&str; 2] = ["[", "]"];
-const UPDATES: [&str; 12] = ["+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"];
 
 /// How deep constants and brackets may nest.
 const DEEPEST: u32 = 16;
 
-/// clang puts a load at the array's name, and a store or an update at its operator.
-pub fn subscript(text: &Text, frame: &Frame, is_own: bool) -> Option<Subscript> {
-    let (item, at) = text.token_at(frame).filter(|(item, _)| !item.is_macro)?;
-    let (tokens, token) = (&item.tokens, &item.tokens[at]);
-    let name = if token.is_word() { at } else { name_before(tokens, at)? };
-    let (indices, rest) = subscripts(&tokens[name + 1..]);
-    // A choice between two loads becomes one load, at the start of the condition.
-    let is_condition = rest.iter().take_while(|token| !token.is(";")).any(|token| token.is("?"));
+/// clang puts a load at the array's name, a store or an update at its operator, and an atomic at its function.
+pub fn subscript(text: &Text, frames: &[Frame], is_own: bool) -> Option<Subscript> {
+    let depth = frames.iter().position(|frame| !frame.line.is_in_library())?;
+    let (item, at) = text.token_at(&frames[depth]).filter(|(item, _)| !item.is_macro)?;
+    let tokens = &item.tokens;
+    let (name, accesses): (_, &[_]) = match &tokens[at..] {
+        [function, open, address, _, ..] if function.text.contains("atomic") && open.is("(") && address.is("&") => {
+            (at + 3, &[Access::Atomic])
+        }
+        _ if depth > 0 => return None,
+        [operator, ..] if operator.is("=") => (name_before(tokens, at)?, &[Access::Write]),
+        [operator, ..] if operator.is_among(&UPDATES) => (name_before(tokens, at)?, &[Access::Read, Access::Write]),
+        // A choice between two loads becomes one load, at the start of the condition.
+        rest if rest.iter().take_while(|token| !token.is(";")).any(|token| token.is("?")) => return None,
+        _ => (at, &[Access::Read]),
+    };
+    let declaration = Declaration::of(text, item, &tokens[name].text).filter(Declaration::is_shared_array)?;
     let is_member = tokens[..name].last().is_some_and(|before| before.is_among(&[".", "->", "::"]));
-    let is_update = token.is_among(&UPDATES);
-    let (loads, stores) = (is_update || token.is_word() && !is_condition, is_update || token.is("="));
-
-    let declaration = Declaration::find(text, item, &tokens[name].text)?;
-    let is_element = !is_member && indices.len() == declaration.lengths().len();
-    is_element.then(|| Subscript { array: declaration.array(text), loads, stores, is_own })
+    let is_element = !is_member && subscripts(&tokens[name + 1..]).len() == declaration.lengths().len();
+    is_element.then(|| Subscript { array: declaration.array(text), accesses, is_own })
 }
 
 /// The index of what is subscripted just before `end`.
@@ -38,14 +42,14 @@ fn name_before(tokens: &[Token], end: usize) -> Option<usize> {
     })
 }
 
-/// What is inside each of the square brackets that `tokens` starts with, and the rest.
-fn subscripts(mut tokens: &[Token]) -> (Vec<&[Token]>, &[Token]) {
+/// What is inside each of the square brackets that `tokens` starts with.
+fn subscripts(mut tokens: &[Token]) -> Vec<&[Token]> {
     let mut all = Vec::new();
     while let Some((inside, rest)) = bracketed(tokens, SQUARE) {
         all.push(inside);
         tokens = rest;
     }
-    (all, tokens)
+    all
 }
 
 fn only<T>(mut all: impl Iterator<Item = T>) -> Option<T> {
@@ -69,8 +73,13 @@ impl<'a> Declaration<'a> {
     }
 
     fn all(item: &'a Item, name: &str) -> impl Iterator<Item = Self> {
+        Self::among(item, move |tokens| tokens[0].is(name))
+    }
+
+    /// Those whose tokens, from the name on, are wanted.
+    fn among(item: &'a Item, is_wanted: impl Fn(&[Token]) -> bool) -> impl Iterator<Item = Self> {
         let tokens = &item.tokens;
-        let places = (1..tokens.len()).filter(move |&at| tokens[at].is(name));
+        let places = (1..tokens.len()).filter(move |&at| is_wanted(&tokens[at..]));
         let candidates = places.map(move |name| {
             let start = tokens[..name].iter().rposition(|token| token.is_among(&[";", "{", "}"]));
             Self { item, start: start.map_or(0, |end| end + 1), name }
@@ -92,9 +101,8 @@ impl<'a> Declaration<'a> {
         }
     }
 
-    /// The declaration of a `__shared__` array.
-    fn find(text: &'a Text, item: &'a Item, name: &str) -> Option<Self> {
-        Self::of(text, item, name).filter(|it| it.has("__shared__") && !it.lengths().is_empty())
+    fn is_shared_array(&self) -> bool {
+        self.has("__shared__") && !self.lengths().is_empty()
     }
 
     /// All that comes before the name in its statement.
@@ -107,14 +115,17 @@ impl<'a> Declaration<'a> {
     }
 
     fn lengths(&self) -> Vec<&'a [Token]> {
-        subscripts(&self.item.tokens[self.name + 1..]).0
+        subscripts(&self.item.tokens[self.name + 1..])
     }
 
     fn array(&self, text: &Text) -> SharedArray {
         let name = &self.item.tokens[self.name];
         // All `extern` arrays are the same memory.
         let position = Some(name.position).filter(|_| !self.has("extern"));
-        SharedArray { name: name.text.to_string(), position, bytes: self.bytes(text) }
+        let is_subscripted = |tokens: &[Token]| tokens[0].is_word() && bracketed(&tokens[1..], SQUARE).is_some();
+        let siblings = Self::among(self.item, is_subscripted).filter(Self::is_shared_array);
+        let siblings = siblings.map(|sibling| sibling.bytes(text)).collect();
+        SharedArray { name: name.text.to_string(), position, bytes: self.bytes(text), siblings }
     }
 
     fn bytes(&self, text: &Text) -> Option<u64> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::outline::Item;
-use super::tokens::{Token, bracketed, words};
+use super::tokens::{Token, UPDATES, bracketed, words};
 use super::{Frame, Text};
 
 pub fn is_atomic(text: &Text, frames: &[Frame]) -> bool {
@@ -24,6 +24,18 @@ pub fn is_atomic(text: &Text, frames: &[Frame]) -> bool {
 /// Whether any function among the frames has an atomic load or store of its own.
 pub fn is_near_atomics(text: &Text, frames: &[Frame]) -> bool {
     frames.iter().flat_map(|frame| text.items_at(frame)).any(|item| expands(text, &item.tokens))
+}
+
+/// Whether the place is in the condition of a `while` that has no body, and steps through nothing.
+pub fn is_waiting(text: &Text, frame: &Frame) -> bool {
+    let Some((item, at)) = text.token_at(frame) else { return false };
+    let Some(keyword) = item.tokens[..at].iter().rposition(|token| token.is("while")) else { return false };
+    let Some((condition, body)) = bracketed(&item.tokens[keyword + 1..], ["(", ")"]) else { return false };
+    let is_empty = match body {
+        [first, ..] if first.is(";") => !words(&item.tokens[..keyword]).any(|word| word == "do"),
+        _ => bracketed(body, ["{", "}"]).is_some_and(|(inside, _)| inside.is_empty()),
+    };
+    is_empty && at < keyword + 2 + condition.len() && !condition.iter().any(|token| token.is_among(&UPDATES))
 }
 
 /// Whether the tokens hold an atomic load or store, once macros are expanded.

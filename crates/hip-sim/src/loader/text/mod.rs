@@ -49,8 +49,9 @@ impl Text {
         Intent {
             is_atomic: atomics::is_atomic(self, frames),
             is_near_atomics: atomics::is_near_atomics(self, frames),
+            is_waiting: frames.first().is_some_and(|frame| atomics::is_waiting(self, frame)),
             ignores_wave_size: wave_size::is_ignored(self, frames),
-            subscript: frames.first().and_then(|frame| arrays::subscript(self, frame, is_own)),
+            subscript: arrays::subscript(self, frames, is_own),
         }
     }
 

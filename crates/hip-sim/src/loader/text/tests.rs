@@ -27,6 +27,19 @@ fn an_access_is_atomic_by_its_own_token_through_macros() {
 }
 
 #[test]
+fn only_the_condition_of_an_empty_loop_waits() {
+    for (is_waiting, source) in [
+        (true, "void k() { while (k - @tail >= 4) {} }"),
+        (true, "void k() { while (@flags[t] == 0); }"),
+        (false, "void k() { while (flag) {} x = @s[t]; }"),
+        (false, "void k() { while (@s[i++] == 0); }"),
+        (false, "void k() { do { f(); } while (@changed); }"),
+    ] {
+        assert_eq!(intent(source).is_waiting, is_waiting, "{source}");
+    }
+}
+
+#[test]
 fn code_follows_the_wave_size_through_constants_macros_functions_and_conditions() {
     for (is_ignored, source) in [
         (true, "void f() { n = warpSize; }\nvoid k() { @s[t ^ 32] = 0; } // warpSize"),

@@ -1,8 +1,9 @@
 //! Cuts C++ into words and operators.
 
-const OPERATORS: [&str; 19] = [
-    "<<=", ">>=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "==", "!=", "<=", ">=", "&&", "->", "::",
-];
+const OPERATORS: [&str; 7] = ["==", "!=", "<=", ">=", "&&", "->", "::"];
+
+/// The operators that change a value in place.
+pub const UPDATES: [&str; 12] = ["<<=", ">>=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
 
 #[derive(Clone)]
 pub struct Token {
@@ -72,7 +73,8 @@ fn token_len(text: &str, first: char) -> usize {
     if is_in_word(first) {
         return text.find(|it| !is_in_word(it)).unwrap_or(text.len());
     }
-    OPERATORS.iter().find(|operator| text.starts_with(**operator)).map_or(first.len_utf8(), |operator| operator.len())
+    let operator = UPDATES.into_iter().chain(OPERATORS).find(|operator| text.starts_with(operator));
+    operator.map_or(first.len_utf8(), str::len)
 }
 
 /// The tokens inside the bracket that `tokens` starts with, and those after its end.

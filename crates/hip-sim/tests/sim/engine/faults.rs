@@ -117,7 +117,9 @@ fn a_wave_has_only_the_registers_that_it_asked_for() {
 #[test]
 fn waves_of_32_need_16_preloaded_registers_on_two_chips() {
     let end = 0xbfb0_0000_u32.to_le_bytes();
-    for (name, lanes, starts) in [("gfx1100", 32, false), ("gfx1102", 32, false), ("gfx1100", 64, true), ("gfx1101", 32, true)] {
+    for (name, lanes, starts) in
+        [("gfx1100", 32, false), ("gfx1102", 32, false), ("gfx1100", 64, true), ("gfx1101", 32, true)]
+    {
         let kernel = Kernel::new(chip(name), lanes, end.into());
         let mut descriptor = kernel.descriptor();
         descriptor[13] = 2 << 1 | 1 << 7;

@@ -10,9 +10,10 @@ use crate::gpu::launch::Launch;
 use crate::gpu::program::Program;
 use crate::gpu::{Access, Intent, Memory};
 
-/// How many instructions are looked at: for the end of a waiting loop, and for a compare-and-swap.
+/// How many instructions are looked at: for the end of a waiting loop, and for a compare-and-swap near and far.
 const LOOP_REACH: usize = 40;
 const SWAP_REACH: usize = 200;
+const UNOPTIMIZED_REACH: usize = 800;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Idiom {
@@ -20,6 +21,8 @@ pub enum Idiom {
     Poll,
     /// It fetches the first guess for a loop of compare-and-swap.
     Guess,
+    /// It may do so in unoptimised code, whose compare-and-swap is far away or in a function of its own.
+    FarGuess,
     None,
 }
 
@@ -55,7 +58,10 @@ impl<'a> Idioms<'a> {
     }
 
     fn recognize(&mut self, pc: u64) -> Idiom {
-        let ahead = self.read(pc, SWAP_REACH);
+        if self.intent(pc).is_waiting {
+            return Idiom::Poll;
+        }
+        let ahead = self.read(pc, UNOPTIMIZED_REACH);
         let Some(access) = ahead.first() else { return Idiom::None };
         for end in ahead.iter().take(LOOP_REACH) {
             if let Role::Branch(start) = end.role
@@ -73,10 +79,16 @@ impl<'a> Idioms<'a> {
             let is_swap = matches!(data, Some(Data::Atomic { kind: AtomicKind::CompareAndSwap, .. }));
             let is_shared = |effects: &Effects| effects.class == Class::Shared;
             let may_share_memory = effects.is_flat || access.is_flat || is_shared(effects) == is_shared(access);
-            // Unoptimised code, whose accesses are flat, has its compare-and-swap in a function of its own.
-            is_swap && may_share_memory || effects.role == Role::Call && !is_shared(access)
+            is_swap && may_share_memory
         };
-        if ahead.iter().any(swaps) { Idiom::Guess } else { Idiom::None }
+        if ahead.iter().take(SWAP_REACH).any(swaps) {
+            return Idiom::Guess;
+        }
+        if ahead.iter().any(|effects| swaps(effects) || effects.role == Role::Call) {
+            Idiom::FarGuess
+        } else {
+            Idiom::None
+        }
     }
 
     /// The instructions from `pc` up to the next barrier, in the order of their addresses.

@@ -65,8 +65,10 @@ impl Judge<'_, '_> {
             (Kind::Write, Kind::Write) => false,
             (Kind::Write, _) => idiom(new) == Idiom::Poll,
             (_, Kind::Write) => idiom(&old) == Idiom::Poll,
-            (_, Kind::Read) => idiom(new) != Idiom::None,
-            _ => idiom(&old) != Idiom::None,
+            (Kind::Swap, _) => idiom(new) != Idiom::None,
+            (_, Kind::Swap) => idiom(&old) != Idiom::None,
+            (_, Kind::Read) => matches!(idiom(new), Idiom::Poll | Idiom::Guess),
+            _ => matches!(idiom(&old), Idiom::Poll | Idiom::Guess),
         };
         let mut ignores_wave_size = |pc: u64| self.idioms.intent(pc).ignores_wave_size;
         if check == Check::Lockstep
