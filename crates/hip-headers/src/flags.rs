@@ -8,10 +8,13 @@ pub const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUD
 /// Where compilers look for headers last.
 pub const SYSTEM_FOLDERS: &[&str] = if cfg!(windows) { &[] } else { &["/usr/local/include", "/usr/include"] };
 
-/// Line tables, argument names and the source text, for the simulator's checks. They do not change the code.
+/// Line tables and argument names, for the simulator's reports. They do not change the code.
+pub const SOURCE_LINES: [&str; 2] = ["-gline-tables-only", "-fno-discard-value-names"];
+
+/// Adds the source text to those tables. It needs clang 19 or hipRTC 6.3, since older ones may fail on it.
 ///
 /// The driver would refuse `-gembed-source` beside a user's `-g0` or `-gdwarf-4`.
-pub const SOURCE_LINES: [&str; 4] = ["-gline-tables-only", "-fno-discard-value-names", "-Xclang", "-gembed-source"];
+pub const SOURCE_TEXT: [&str; 2] = ["-Xclang", "-gembed-source"];
 
 /// Whether the flag tells clang, hipRTC, nvcc or NVRTC which GPU to compile for. Targets are chosen elsewhere.
 pub fn names_a_target(flag: &str) -> bool {

@@ -12,6 +12,7 @@ use hip_object::Target;
 use super::rocm::RocmHeaders;
 use super::{AmdCompiler, install, processor};
 use crate::compiler::{Compiler, DebugInfo, Job, Output};
+use crate::disk::numbers;
 use crate::error::{Error, Result, list};
 use crate::hash::content_hash;
 use crate::host::run;
@@ -178,6 +179,9 @@ impl AmdCompiler {
         command.args(flags::subnormals(&options.flags));
         if job.debug_info == DebugInfo::Lines {
             command.args(flags::SOURCE_LINES);
+            if numbers(self.version()).first().is_some_and(|&major| major >= 19) {
+                command.args(flags::SOURCE_TEXT);
+            }
         }
 
         // These keep every path of this machine out of the object.

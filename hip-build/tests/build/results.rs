@@ -88,7 +88,9 @@ fn only_debug_profiles_get_source_lines_and_the_code_is_the_same() {
     let sections = |build: &mut Build| {
         let objects = unpack(&build.targets("gfx1030").try_compile("k").unwrap());
         let file = object::read::elf::ElfFile64::<object::LittleEndian>::parse(objects[0].bytes()).unwrap();
-        (file.section_by_name(".debug_line").is_some(), file.section_by_name(".text").unwrap().data().unwrap().to_vec())
+        let has_text = objects[0].bytes().windows(FILL.len()).any(|bytes| bytes == FILL.as_bytes());
+        assert_eq!(has_text, file.section_by_name(".debug_line").is_some());
+        (has_text, file.section_by_name(".text").unwrap().data().unwrap().to_vec())
     };
     let (has_lines, code) = sections(package.build().env("PROFILE", "release"));
     assert!(!has_lines);

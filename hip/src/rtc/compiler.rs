@@ -102,6 +102,10 @@ impl Compiler {
         if let Some(amd) = &self.amd {
             let workarounds = amd.workarounds.get_or_try_init(|| self.find_workarounds(amd, &request.options[0]))?;
             request.options.extend(workarounds.iter().map(|flag| flag.to_string()));
+            let has_lines = request.options.iter().any(|option| option == flags::SOURCE_LINES[0]);
+            if has_lines && (amd.version.major, amd.version.minor) >= (6, 3) {
+                request.options.extend(flags::SOURCE_TEXT.map(String::from));
+            }
             // To hipRTC `&k` and `k` are one name, which it cannot be given twice.
             let names = &request.names_to_lower;
             request.name_expressions.retain(|text| !names.iter().any(|name| text.strip_prefix('&') == Some(name)));

@@ -70,6 +70,19 @@ KERNEL(compaction_read_early, 1, 256) {
     if (T < count) out[T] = kept[T]; // <- races
 }
 
+KERNEL(first_wave_gathers_early, 1, 128) {
+    __shared__ float s[128];
+    s[T] = 0;
+    __syncthreads();
+    s[T] = x[T];
+    MISSING(__syncthreads();)
+    if (T >= 32) return;
+    float sum = 0;
+#pragma unroll 1
+    for (unsigned k = T; k < n; k += 32) sum += s[k]; // <- races
+    out[T] = sum;
+}
+
 KERNEL(halo_with_no_room, 1, 64) {
     __shared__ float values[BUG(64, 66)];
     __shared__ float weights[64];

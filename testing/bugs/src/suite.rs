@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hip::{Code, Device, Grid, In, InOut};
 use hip_build::Build;
-use hip_headers::flags::SOURCE_LINES;
+use hip_headers::flags::{SOURCE_LINES, SOURCE_TEXT};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -66,7 +66,7 @@ pub fn cases((file, text): (&'static str, &'static str)) -> Vec<Case> {
 pub fn compile(file: &str, target: &str, flags: &[&str]) -> Outcome<Vec<u8>> {
     let mut build = Build::new();
     build.file(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels").join(file)).targets(target);
-    let for_lines = if target.starts_with("gfx") { &SOURCE_LINES[..] } else { &["-lineinfo"] };
+    let for_lines = if target.starts_with("gfx") { [SOURCE_LINES, SOURCE_TEXT].concat() } else { vec!["-lineinfo"] };
     for flag in for_lines.iter().chain(flags) {
         build.flag(*flag);
     }

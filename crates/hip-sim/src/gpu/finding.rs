@@ -61,7 +61,7 @@ impl Line {
         const FOLDERS: [&str; 6] =
             ["/hip-headers/", "/include/hip/", "/lib/clang/", "/library/core/", "/hip-device/", "/include/c++/"];
         let path = format!("/{}", self.file.replace('\\', "/"));
-        FOLDERS.iter().any(|folder| path.contains(folder))
+        FOLDERS.iter().any(|folder| path.contains(folder)) || path.ends_with("/hiprtc_runtime.h")
     }
 }
 

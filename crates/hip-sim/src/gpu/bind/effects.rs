@@ -136,6 +136,8 @@ pub struct Effects {
     pub role: Role,
     /// A `flat` instruction, whose lanes may go to any space.
     pub is_flat: bool,
+    /// It only copies its operands.
+    pub is_move: bool,
     /// All that it reads or writes, other than `exec` and `m0` where it does not name them.
     pub named: RegisterSet,
     /// The one that it names first, which is what an ALU instruction writes.
@@ -197,6 +199,7 @@ impl Binder<'_> {
         let mnemonic = self.instruction.mnemonic;
         (effects.pc, effects.next_pc, effects.class) = (self.pc, self.next_pc(), self.class());
         effects.is_flat = mnemonic.starts_with("flat_");
+        effects.is_move = mnemonic.contains("_mov_") || mnemonic.contains("_movk_");
         if effects.class == Class::Scalar || mnemonic.starts_with("s_cbranch_scc") {
             effects.named.set(SCC, true);
         }

@@ -46,12 +46,13 @@ struct Outliner {
     conditions: Vec<Vec<Token>>,
 }
 
-/// A file whose brackets do not pair up, as `#else` can bring about, has no items.
+/// A file whose brackets do not pair up, as `#else` can bring about, has no items. Nor has one that renumbers its lines.
 pub fn outline(text: &str) -> Vec<Item> {
     let mut outliner = Outliner::default();
     for line in tokens(text).chunk_by(|_, next| !next.starts_line) {
         match line {
-            [hash, keyword, rest @ ..] if hash.is("#") && keyword.is_word() => outliner.directive(keyword, rest),
+            [hash, keyword, ..] if hash.is("#") && (keyword.is("line") || !keyword.is_word()) => return Vec::new(),
+            [hash, keyword, rest @ ..] if hash.is("#") => outliner.directive(keyword, rest),
             _ => line.iter().for_each(|token| outliner.push(token)),
         }
     }

@@ -52,6 +52,7 @@ fn code_follows_the_wave_size_through_constants_macros_functions_and_conditions(
         (false, "#ifdef __GFX9__\n#define W 64\n#else\n#define W 32\n#endif\nvoid k() { @s[W] = 0; }"),
         (false, "void k() {\n#if __AMDGCN_WAVEFRONT_SIZE == 64\n@s[32] = 0;\n#endif\n}"),
         (false, "#include \"elsewhere.h\"\nvoid k() { @s[WARP_SIZE / 2] = 0; }"),
+        (false, "#line 2\nvoid k() { @s[32] = 0; }"),
         (false, "void k(int wave_size) { @s[wave_size / 2] = 0; }"),
         (false, "#if A\nvoid k() {\n#else\nvoid k(int) {\n#endif\n@s[32] = 0; }"),
     ] {
@@ -83,6 +84,12 @@ fn a_subscript_has_its_array_and_the_size_only_where_they_are_sure() {
     ] {
         assert_eq!(intent(source).subscript.map(|it| it.array.bytes), expected, "{source}");
     }
+}
+
+#[test]
+fn a_file_is_picked_out_of_preprocessed_text_at_its_own_lines() {
+    let output = "# 1 \"k.hip\"\none\n# 1 \"a.h\" 1\nother\n# 3 \"k.hip\" 2\nthree\nfour\n";
+    assert_eq!(super::lines_of("k.hip", output), "one\n\nthree\nfour");
 }
 
 #[test]

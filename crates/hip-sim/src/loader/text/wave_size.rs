@@ -10,7 +10,8 @@ use super::{Frame, Text};
 pub fn is_ignored(text: &Text, frames: &[Frame]) -> bool {
     let mut pending = Vec::new();
     for frame in frames.iter().filter(|frame| !frame.line.is_in_library()) {
-        if text.file(frame).is_some_and(|file| file.is_cuda) {
+        let Some(file) = text.file(frame).filter(|file| !file.is_preprocessed) else { return false };
+        if file.is_cuda() {
             // There `warpSize` is 32 on every chip.
             return true;
         } else if text.items_at(frame).next().is_none() {
@@ -45,7 +46,9 @@ fn may_be_wave_size(item: &Item, word: &str) -> bool {
         let is_local = item.tokens[body..].windows(2).any(|pair| pair[0].is(word) && pair[1].is_among(&["=", "["]));
         is_local || !words(&item.tokens[body..]).any(|used| used == word)
     };
-    ["warp", "wave", "lanes"].iter().any(|part| has_part(word, part)) && !item.defines(word) && !is_explained()
+    ["warp", "wave", "wf_", "lanes", "subgroup"].iter().any(|part| has_part(word, part))
+        && !item.defines(word)
+        && !is_explained()
 }
 
 fn has_part(word: &str, part: &str) -> bool {

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use crate::gpu::bind::{AtomicKind, Class, Data, Effects, Role, Target};
+use crate::gpu::bind::{AtomicKind, Class, Data, Effects, Role, SCC, Target};
 use crate::gpu::global::Global;
 use crate::gpu::launch::Launch;
 use crate::gpu::program::Program;
@@ -107,12 +107,16 @@ fn polls(access: &Effects, body: &[Effects]) -> bool {
         false => other.pc == access.pc,
     };
     let Some(repeat) = body.iter().find(is_repeat) else { return false };
+    let results = |effects: &Effects| match effects.class {
+        Class::Vector | Class::Scalar => effects.first.clone(),
+        _ => effects.late.clone(),
+    };
+    let is_written = |register: usize| register != SCC && body.iter().any(|it| results(it).contains(&register));
     let changes_address = |effects: &Effects| {
-        let is_alu = matches!(effects.class, Class::Vector | Class::Scalar);
-        let is_constant = effects.named.iter().count() == 1;
-        let mut results = if is_alu && !is_constant { effects.first.clone() } else { effects.late.clone() };
+        let mut sources = effects.named.iter().filter(|register| !effects.first.contains(register));
+        let is_constant = effects.is_move && !sources.any(is_written);
         // With a constant address, the load may well go to the register that held it.
-        effects.pc != repeat.pc && results.any(|register| repeat.addresses.contains(register))
+        effects.pc != repeat.pc && !is_constant && results(effects).any(|register| repeat.addresses.contains(register))
     };
     let stores = |effects: &Effects| effects.memory.iter().any(|memory| memory.access != Access::Read);
     !repeat.late.is_empty() && !body.iter().any(changes_address) && (stores(repeat) || !body.iter().any(stores))
