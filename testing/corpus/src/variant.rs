@@ -7,6 +7,7 @@ use fastrand::Rng;
 use hip::object::CodeObject;
 use hip::{Code, Device, Runtime};
 use hip_build::Build;
+use hip_headers::flags::{SOURCE_LINES, SOURCE_TEXT};
 
 use crate::listing;
 use crate::reference::{Case, FILES};
@@ -101,6 +102,10 @@ impl Variant {
         let mut build = Build::new();
         build.file(source(self.file));
         build.targets(&self.processor).flag(format!("-O{}", self.level));
+        if matches!(self.machine, Machine::Simulated(_)) {
+            // Some checks need the source.
+            build.flags(SOURCE_LINES).flags(SOURCE_TEXT);
+        }
         if self.wave_size == 64 {
             build.flag("-mwavefrontsize64");
         }

@@ -3,7 +3,7 @@
 use super::Access;
 
 /// The default is for an instruction whose source is not at hand.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Intent {
     /// It is an atomic load or store.
     pub is_atomic: bool,
@@ -13,8 +13,6 @@ pub struct Intent {
     pub is_waiting: bool,
     /// Its function is the same for any size of wave.
     pub ignores_wave_size: bool,
-    /// The element of a `__shared__` array that the source names at its place.
-    pub subscript: Option<Subscript>,
 }
 
 /// A use of one element of a `__shared__` array.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Intent, Line, Written};
+use super::{Intent, Line, Subscript, Written};
 
 /// Why the engine wants an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,10 +78,14 @@ pub unsafe trait Memory: Sync {
         vec![Source::default(); addresses.len()]
     }
 
-    /// For the instruction at each address.
-    #[doc(hidden)]
-    fn intents(&self, addresses: &[u64]) -> Vec<Intent> {
-        vec![Intent::default(); addresses.len()]
+    /// For the instruction at this address.
+    fn intent(&self, _address: u64) -> Intent {
+        Intent::default()
+    }
+
+    /// The element of a `__shared__` array that the instruction at each address names.
+    fn subscripts(&self, addresses: &[u64]) -> Vec<Option<Subscript>> {
+        vec![None; addresses.len()]
     }
 
     /// Called when a wave seems to be waiting, perhaps for the host to answer a request that it has left in memory.

@@ -37,7 +37,6 @@ pub use counts::{Counts, LaunchCounts};
 pub use dispatch::{Dispatch, PRIVATE_APERTURE, SHARED_APERTURE};
 pub use fault::FaultKind;
 pub use finding::{Finding, Line, Site};
-#[doc(hidden)]
 pub use intent::{Intent, SharedArray, Subscript};
 #[doc(hidden)]
 pub use listing::disassemble;

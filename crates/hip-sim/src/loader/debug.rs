@@ -1,5 +1,6 @@
 //! What an object says of its source: line tables, the text, and the formats of its buffered `printf` calls.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use addr2line::Context;
 use addr2line::gimli::{self, Dwarf, EndianSlice, LittleEndian, SectionId};
 
 use super::text::{Frame, Text};
-use crate::gpu::{Intent, Line, Source};
+use crate::gpu::{Intent, Line, Source, Subscript};
 
 /// Compilers give no line to an instruction that stands for several. This many words before it are tried instead.
 const LOOK_BACK: u64 = 64;
@@ -18,6 +19,7 @@ const LOOK_BACK: u64 = 64;
 const LARGEST_FILE: u64 = 4 << 20;
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type ByAddress<T> = Mutex<HashMap<u64, Option<T>>>;
 
 #[derive(Default)]
 pub(crate) struct DebugInfo {
@@ -28,8 +30,8 @@ pub(crate) struct DebugInfo {
     /// By hash.
     pub formats: HashMap<u64, Vec<u8>>,
     text: OnceLock<Text>,
-    /// By address.
-    intents: Mutex<HashMap<u64, Intent>>,
+    intents: ByAddress<Intent>,
+    subscripts: ByAddress<Subscript>,
 }
 
 impl DebugInfo {
@@ -47,28 +49,45 @@ impl DebugInfo {
         addresses.iter().map(|address| find(address).unwrap_or_default()).collect()
     }
 
-    /// For the instruction at each address.
-    pub fn intents(&self, addresses: &[u64]) -> Vec<Intent> {
-        let mut known = self.intents.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut context = None;
-        let mut find = |address: u64| {
-            let context = context.get_or_insert_with(|| self.dwarf().and_then(Context::from_dwarf));
-            self.intent(context.as_ref().ok()?, address)
+    pub fn intent(&self, address: u64) -> Intent {
+        let find = |context: &Context<Reader<'_>>, address| {
+            let (frames, is_approximate) = self.nearest_frames(context, address)?;
+            let intent = self.text().intent(&frames);
+            let is_vague = is_approximate || frames[0].column == 0;
+            Some(if is_vague {
+                Intent { is_atomic: intent.is_near_atomics, is_waiting: false, ..intent }
+            } else {
+                intent
+            })
         };
-        let intent = |&address: &u64| known.entry(address).or_insert_with(|| find(address).unwrap_or_default()).clone();
-        addresses.iter().map(intent).collect()
+        self.remembered(&self.intents, &[address], find)[0].unwrap_or_default()
     }
 
-    fn intent(&self, context: &Context<Reader<'_>>, address: u64) -> Option<Intent> {
-        let (frames, is_approximate) = self.nearest_frames(context, address)?;
-        let place = |frames: &[Frame]| frames.first().map(|frame| (frame.line.clone(), frame.column));
-        let before = self.frames(context, address - 4).unwrap_or_default();
-        let text = self.text.get_or_init(|| self.read_text().unwrap_or_default());
-        let intent = text.intent(&frames, place(&before) != place(&frames));
-        Some(match is_approximate || frames[0].column == 0 {
-            true => Intent { is_atomic: intent.is_near_atomics, is_waiting: false, subscript: None, ..intent },
-            false => intent,
+    /// For the instruction at each address.
+    pub fn subscripts(&self, addresses: &[u64]) -> Vec<Option<Subscript>> {
+        self.remembered(&self.subscripts, addresses, |context, address| {
+            let place = |frames: &[Frame]| frames.first().map(|frame| (frame.line.clone(), frame.column));
+            let frames = self.frames(context, address)?;
+            let before = self.frames(context, address - 4).unwrap_or_default();
+            self.text().subscript(&frames, place(&before) != place(&frames))
         })
+    }
+
+    /// Every launch asks again, and reading the tables takes longer than many kernels do.
+    fn remembered<T: Clone>(
+        &self,
+        known: &ByAddress<T>,
+        addresses: &[u64],
+        find: impl Fn(&Context<Reader<'_>>, u64) -> Option<T>,
+    ) -> Vec<Option<T>> {
+        let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
+        let context = LazyCell::new(|| self.dwarf().and_then(Context::from_dwarf).ok());
+        let look_up = |&address: &u64| known.entry(address).or_insert_with(|| find(context.as_ref()?, address)).clone();
+        addresses.iter().map(look_up).collect()
+    }
+
+    fn text(&self) -> &Text {
+        self.text.get_or_init(|| self.read_text().unwrap_or_default())
     }
 
     fn dwarf(&self) -> gimli::Result<Dwarf<Reader<'_>>> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::services::Services;
 use super::{Block, Kind, Pointee, Session, System};
-use crate::gpu::{Access, Allocation, Intent, Memory, Region, Source};
+use crate::gpu::{Access, Allocation, Intent, Memory, Region, Source, Subscript};
 use crate::loader::Kernel;
 use crate::storage::Storage;
 
@@ -115,8 +115,12 @@ unsafe impl Memory for Reach<'_> {
         self.kernel.debug.lines(addresses)
     }
 
-    fn intents(&self, addresses: &[u64]) -> Vec<Intent> {
-        self.kernel.debug.intents(addresses)
+    fn intent(&self, address: u64) -> Intent {
+        self.kernel.debug.intent(address)
+    }
+
+    fn subscripts(&self, addresses: &[u64]) -> Vec<Option<Subscript>> {
+        self.kernel.debug.subscripts(addresses)
     }
 
     fn serve(&self) {

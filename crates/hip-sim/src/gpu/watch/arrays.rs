@@ -99,10 +99,10 @@ impl Extents {
 
     /// The extents of the instructions that surely name an array, and of those that may name another than it seems.
     fn named(self, launch: &Launch<'_>) -> (Vec<Named>, Vec<Named>) {
-        let intents = launch.memory.intents(&Vec::from_iter(self.0.keys().map(|&(pc, _)| pc)));
+        let subscripts = launch.memory.subscripts(&Vec::from_iter(self.0.keys().map(|&(pc, _)| pc)));
         let (mut sure, mut doubtful) = (Vec::new(), Vec::new());
-        for (intent, extent) in intents.into_iter().zip(self.0.into_values()) {
-            let Some(subscript) = intent.subscript.filter(|subscript| extent.suits(subscript)) else { continue };
+        for (subscript, extent) in subscripts.into_iter().zip(self.0.into_values()) {
+            let Some(subscript) = subscript.filter(|subscript| extent.suits(subscript)) else { continue };
             let is_sure = !extent.is_paired && (subscript.is_own || extent.access != Access::Read);
             let list = if is_sure { &mut sure } else { &mut doubtful };
             list.push((subscript.array, extent));

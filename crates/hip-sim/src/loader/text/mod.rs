@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 
 use outline::{Item, outline};
 
-use crate::gpu::{Intent, Line};
+use crate::gpu::{Intent, Line, Subscript};
 
 /// A place in the source. An instruction has one for each inlined call that led to it.
 pub(super) struct Frame {
@@ -58,15 +58,19 @@ impl Text {
         self.files.push(File { path: path.into(), is_in_library, is_preprocessed, text, items: OnceLock::new() });
     }
 
-    /// For an instruction with these frames, innermost first. `is_own` says that they cannot be those of the one before.
-    pub fn intent(&self, frames: &[Frame], is_own: bool) -> Intent {
+    /// For an instruction with these frames, innermost first.
+    pub fn intent(&self, frames: &[Frame]) -> Intent {
         Intent {
             is_atomic: atomics::is_atomic(self, frames),
             is_near_atomics: atomics::is_near_atomics(self, frames),
             is_waiting: frames.first().is_some_and(|frame| atomics::is_waiting(self, frame)),
             ignores_wave_size: wave_size::is_ignored(self, frames),
-            subscript: arrays::subscript(self, frames, is_own),
         }
+    }
+
+    /// `is_own` says that the frames cannot be those of the instruction before.
+    pub fn subscript(&self, frames: &[Frame], is_own: bool) -> Option<Subscript> {
+        arrays::subscript(self, frames, is_own)
     }
 
     fn file(&self, frame: &Frame) -> Option<&File> {

@@ -46,7 +46,7 @@ struct Outliner {
     conditions: Vec<Vec<Token>>,
 }
 
-/// A file whose brackets do not pair up, as `#else` can bring about, has no items. Nor has one that renumbers its lines.
+/// A file has no items if it renumbers its lines, or if `#else` keeps its brackets from pairing up.
 pub fn outline(text: &str) -> Vec<Item> {
     let mut outliner = Outliner::default();
     for line in tokens(text).chunk_by(|_, next| !next.starts_line) {

@@ -1,15 +1,16 @@
 //! In each source, `@` stands before the token at which the compiler would put the instruction.
 
 use super::{Frame, Text};
-use crate::gpu::{Intent, Line};
+use crate::gpu::{Intent, Line, Subscript};
 
-fn intent(source: &str) -> Intent {
+fn read(source: &str) -> (Intent, Option<Subscript>) {
     let before = &source[..source.find('@').unwrap()];
     let (number, column) = (before.split('\n').count(), before.len() - before.rfind('\n').map_or(0, |end| end + 1) + 1);
     let mut text = Text::default();
     text.add("k.hip", &source.replace('@', ""));
     let line = Line { file: "k.hip".into(), number: number as u32 };
-    text.intent(&[Frame { line, column: column as u32, function: "k".into() }], true)
+    let frames = [Frame { line, column: column as u32, function: "k".into() }];
+    (text.intent(&frames), text.subscript(&frames, true))
 }
 
 #[test]
@@ -22,7 +23,7 @@ fn an_access_is_atomic_by_its_own_token_through_macros() {
         (false, "void k() { @LOAD_TILE(p); /* __atomic_load_n */ }"),
         (false, "#define A A\nvoid k() { x = @A; }"),
     ] {
-        assert_eq!(intent(source).is_atomic, is_atomic, "{source}");
+        assert_eq!(read(source).0.is_atomic, is_atomic, "{source}");
     }
 }
 
@@ -35,7 +36,7 @@ fn only_the_condition_of_an_empty_loop_waits() {
         (false, "void k() { while (@s[i++] == 0); }"),
         (false, "void k() { do { f(); } while (@changed); }"),
     ] {
-        assert_eq!(intent(source).is_waiting, is_waiting, "{source}");
+        assert_eq!(read(source).0.is_waiting, is_waiting, "{source}");
     }
 }
 
@@ -56,7 +57,7 @@ fn code_follows_the_wave_size_through_constants_macros_functions_and_conditions(
         (false, "void k(int wave_size) { @s[wave_size / 2] = 0; }"),
         (false, "#if A\nvoid k() {\n#else\nvoid k(int) {\n#endif\n@s[32] = 0; }"),
     ] {
-        assert_eq!(intent(source).ignores_wave_size, is_ignored, "{source}");
+        assert_eq!(read(source).0.ignores_wave_size, is_ignored, "{source}");
     }
 }
 
@@ -82,7 +83,7 @@ fn a_subscript_has_its_array_and_the_size_only_where_they_are_sure() {
         (None, "void k() { __shared__ float a[4]; p.a[t] @= 0; }"),
         (None, "void k() { __shared__ Pointer a[4]; a[t][1] @= 0; }"),
     ] {
-        assert_eq!(intent(source).subscript.map(|it| it.array.bytes), expected, "{source}");
+        assert_eq!(read(source).1.map(|it| it.array.bytes), expected, "{source}");
     }
 }
 
@@ -94,9 +95,10 @@ fn a_file_is_picked_out_of_preprocessed_text_at_its_own_lines() {
 
 #[test]
 fn any_part_of_a_source_is_read_without_a_panic() {
-    let source = "#define N (2 * \\\n 4)\n/* é */ namespace { __shared__ int a[N]; }\nvoid k() { f(\"\\\"\", 'é'); a[a[1]] @= 1; }";
+    let source = "#define N (2 * \\\n 4)\n/* é */ namespace { __shared__ int a[N]; }\n\
+                  void k() { f(\"\\\"\", 'é'); a[a[1]] @= 1; }";
     let (cuts, mark) = (source.char_indices().map(|(at, _)| at), source.find('@').unwrap());
     for cut in cuts {
-        intent(if cut <= mark { &source[cut..] } else { &source[..cut] });
+        read(if cut <= mark { &source[cut..] } else { &source[..cut] });
     }
 }

@@ -1,4 +1,4 @@
-//! Tells atomic loads from plain ones where both are the same instruction: by the source, and by the code around them.
+//! Tells atomic accesses from plain ones that are the same instruction, by their source and the code around them.
 //!
 //! This is asked only of accesses that would otherwise be reported.
 
@@ -40,9 +40,9 @@ impl<'a> Idioms<'a> {
         Self { program, global, memory: launch.memory, known: HashMap::new(), intents: HashMap::new() }
     }
 
-    pub fn intent(&mut self, pc: u64) -> &Intent {
-        self.intents.entry(pc).or_insert_with(|| {
-            let mut intent = self.memory.intents(&[pc]).remove(0);
+    pub fn intent(&mut self, pc: u64) -> Intent {
+        *self.intents.entry(pc).or_insert_with(|| {
+            let mut intent = self.memory.intent(pc);
             intent.is_atomic |= intent.is_near_atomics && self.program.continues_clause(pc, &mut self.global);
             intent
         })

@@ -70,18 +70,15 @@ impl Judge<'_, '_> {
             (_, Kind::Read) => matches!(idiom(new), Idiom::Poll | Idiom::Guess),
             _ => matches!(idiom(&old), Idiom::Poll | Idiom::Guess),
         };
-        let mut ignores_wave_size = |pc: u64| self.idioms.intent(pc).ignores_wave_size;
-        if check == Check::Lockstep
-            && !is_synchronization
-            && ![entry, pc(&old), pc(new)].into_iter().all(&mut ignores_wave_size)
-        {
-            return;
-        }
+        // Code that follows the size of a wave is right at either.
+        let mut pcs = [entry, pc(&old), pc(new)].into_iter();
+        let mut is_wrong = || check == Check::Races || pcs.all(|pc| self.idioms.intent(pc).ignores_wave_size);
+        let is_finding = !is_synchronization && self.event.launch.dispatch.checks.has(check) && is_wrong();
         if is_synchronization {
             if new.kind == Kind::Read {
                 self.acquire(cell);
             }
-        } else if self.event.launch.dispatch.checks.has(check) {
+        } else if is_finding {
             let place = |record: &Record| {
                 let action = action(record.kind).1;
                 Place { action, group: record.group.into(), thread: record.thread.into(), pc: pc(record) }
