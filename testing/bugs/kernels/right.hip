@@ -216,7 +216,9 @@ KERNEL(arrays_chosen_by_a_condition, 1, 64) {
     __syncthreads();
     float sum = even[T] > 10 ? even[63 - T] : odd[63 - T];
     for (unsigned k = 0; k < n; k++) sum += odd[k % 64] * scales[1] + even[n % 64] * scales[0] + bytes[k % 3];
-    out[T] = sum + rows[63 - T][1];
+    float scale = even[7];
+    if (rows[T][0]) scale = odd[9];
+    out[T] = sum * scale + rows[63 - T][1];
 }
 
 struct Padded {

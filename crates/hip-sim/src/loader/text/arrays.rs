@@ -23,13 +23,21 @@ pub fn subscript(text: &Text, frames: &[Frame], is_own: bool) -> Option<Subscrip
         [operator, ..] if operator.is("=") => (name_before(tokens, at)?, &[Access::Write]),
         [operator, ..] if operator.is_among(&UPDATES) => (name_before(tokens, at)?, &[Access::Read, Access::Write]),
         // A choice between two loads becomes one load, at the start of the condition.
-        rest if rest.iter().take_while(|token| !token.is(";")).any(|token| token.is("?")) => return None,
+        _ if may_start_condition(tokens, at) => return None,
         _ => (at, &[Access::Read]),
     };
     let declaration = Declaration::of(text, item, &tokens[name].text).filter(Declaration::is_shared_array)?;
-    let is_member = tokens[..name].last().is_some_and(|before| before.is_among(&[".", "->", "::"]));
-    let is_element = !is_member && subscripts(&tokens[name + 1..]).len() == declaration.lengths().len();
+    let is_elsewhere = |before: &Token| before.is_among(&[".", "->", "::"]) || before.is("*") && name != at;
+    let is_element = !tokens[..name].last().is_some_and(is_elsewhere)
+        && subscripts(&tokens[name + 1..]).len() == declaration.lengths().len();
     is_element.then(|| Subscript { array: declaration.array(text), accesses, is_own })
+}
+
+fn may_start_condition(tokens: &[Token], at: usize) -> bool {
+    let before = tokens[..at].iter().rfind(|token| !token.is_among(&["(", "!"]));
+    let mut statement = tokens[at..].iter().take_while(|token| !token.is(";"));
+    before.is_some_and(|token| token.is_among(&["if", "while", "switch", "&&", "||"]))
+        || statement.any(|token| token.is_among(&["?", "&&", "||"]))
 }
 
 /// The index of what is subscripted just before `end`.

@@ -80,6 +80,8 @@ fn a_subscript_has_its_array_and_the_size_only_where_they_are_sure() {
         (None, "__shared__ float a[4];\nvoid k(float* __restrict__ a) { a[t] @= 0; }"),
         (None, "__shared__ float a[4];\nvoid k() { float *b = c, *a = c; a[t] @= 0; }"),
         (None, "void k() { { __shared__ float a[4]; } { __shared__ float a[8]; a[t] @= 0; } }"),
+        (None, "void k() { __shared__ Pointer a[4]; *a[t] @= 0; }"),
+        (None, "void k() { __shared__ int a[4]; if (@a[t]) x = b[0]; }"),
         (None, "void k() { __shared__ float a[4]; p.a[t] @= 0; }"),
         (None, "void k() { __shared__ Pointer a[4]; a[t][1] @= 0; }"),
     ] {

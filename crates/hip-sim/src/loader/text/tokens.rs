@@ -1,6 +1,6 @@
 //! Cuts C++ into words and operators.
 
-const OPERATORS: [&str; 7] = ["==", "!=", "<=", ">=", "&&", "->", "::"];
+const OPERATORS: [&str; 8] = ["==", "!=", "<=", ">=", "&&", "||", "->", "::"];
 
 /// The operators that change a value in place.
 pub const UPDATES: [&str; 12] = ["<<=", ">>=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
