@@ -8,11 +8,11 @@ use std::process::Command;
 
 use hip_headers::{Dialect, PRELUDE, Setup, flags, launches};
 use hip_object::Target;
+use hip_sys::folders::numbers;
 
 use super::rocm::RocmHeaders;
 use super::{AmdCompiler, install, processor};
 use crate::compiler::{Compiler, DebugInfo, Job, Output};
-use crate::disk::numbers;
 use crate::error::{Error, Result, list};
 use crate::hash::content_hash;
 use crate::host::run;
