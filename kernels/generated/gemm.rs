@@ -4,101 +4,101 @@
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub static CODE: ::hip::Code = ::hip::Code::from_static(::core::include_bytes!("gemm.hipk"));
 
-/// `across_k_bf16_1(a, b, c, problem, log_slices)`
+/// `across_k_bf16_1(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_bf16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_bf16_1");
+pub const across_k_bf16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_bf16_1");
 
-/// `across_k_bf16_4(a, b, c, problem, log_slices)`
+/// `across_k_bf16_4(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_bf16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_bf16_4");
+pub const across_k_bf16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_bf16_4");
 
-/// `across_k_bf16_8(a, b, c, problem, log_slices)`
+/// `across_k_bf16_8(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_bf16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_bf16_8");
+pub const across_k_bf16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_bf16_8");
 
-/// `across_k_f16_1(a, b, c, problem, log_slices)`
+/// `across_k_f16_1(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f16_1");
+pub const across_k_f16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f16_1");
 
-/// `across_k_f16_4(a, b, c, problem, log_slices)`
+/// `across_k_f16_4(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f16_4");
+pub const across_k_f16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f16_4");
 
-/// `across_k_f16_8(a, b, c, problem, log_slices)`
+/// `across_k_f16_8(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f16_8");
+pub const across_k_f16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f16_8");
 
-/// `across_k_f32_1(a, b, c, problem, log_slices)`
+/// `across_k_f32_1(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f32_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f32_1");
+pub const across_k_f32_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f32_1");
 
-/// `across_k_f32_4(a, b, c, problem, log_slices)`
+/// `across_k_f32_4(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f32_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f32_4");
+pub const across_k_f32_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f32_4");
 
-/// `across_k_f32_8(a, b, c, problem, log_slices)`
+/// `across_k_f32_8(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f32_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f32_8");
+pub const across_k_f32_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f32_8");
 
-/// `across_k_f64_1(a, b, c, problem, log_slices)`
+/// `across_k_f64_1(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f64_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f64_1");
+pub const across_k_f64_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f64_1");
 
-/// `across_k_f64_4(a, b, c, problem, log_slices)`
+/// `across_k_f64_4(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f64_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f64_4");
+pub const across_k_f64_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f64_4");
 
-/// `across_k_f64_8(a, b, c, problem, log_slices)`
+/// `across_k_f64_8(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const across_k_f64_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("across_k_f64_8");
+pub const across_k_f64_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("across_k_f64_8");
 
-/// `along_k_bf16_1(a, b, c, problem, log_slices)`
+/// `along_k_bf16_1(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_bf16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_bf16_1");
+pub const along_k_bf16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_bf16_1");
 
-/// `along_k_bf16_4(a, b, c, problem, log_slices)`
+/// `along_k_bf16_4(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_bf16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_bf16_4");
+pub const along_k_bf16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_bf16_4");
 
-/// `along_k_bf16_8(a, b, c, problem, log_slices)`
+/// `along_k_bf16_8(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_bf16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_bf16_8");
+pub const along_k_bf16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_bf16_8");
 
-/// `along_k_f16_1(a, b, c, problem, log_slices)`
+/// `along_k_f16_1(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f16_1");
+pub const along_k_f16_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f16_1");
 
-/// `along_k_f16_4(a, b, c, problem, log_slices)`
+/// `along_k_f16_4(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f16_4");
+pub const along_k_f16_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f16_4");
 
-/// `along_k_f16_8(a, b, c, problem, log_slices)`
+/// `along_k_f16_8(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f16_8");
+pub const along_k_f16_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f16_8");
 
-/// `along_k_f32_1(a, b, c, problem, log_slices)`
+/// `along_k_f32_1(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f32_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f32_1");
+pub const along_k_f32_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f32_1");
 
-/// `along_k_f32_4(a, b, c, problem, log_slices)`
+/// `along_k_f32_4(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f32_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f32_4");
+pub const along_k_f32_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f32_4");
 
-/// `along_k_f32_8(a, b, c, problem, log_slices)`
+/// `along_k_f32_8(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f32_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f32_8");
+pub const along_k_f32_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f32_8");
 
-/// `along_k_f64_1(a, b, c, problem, log_slices)`
+/// `along_k_f64_1(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f64_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f64_1");
+pub const along_k_f64_1: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f64_1");
 
-/// `along_k_f64_4(a, b, c, problem, log_slices)`
+/// `along_k_f64_4(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f64_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f64_4");
+pub const along_k_f64_4: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f64_4");
 
-/// `along_k_f64_8(a, b, c, problem, log_slices)`
+/// `along_k_f64_8(a, b, c, problem, log_slices, prefetch)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
-pub const along_k_f64_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)> = ::hip::Signature::new("along_k_f64_8");
+pub const along_k_f64_8: ::hip::Signature<'static, (::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)> = ::hip::Signature::new("along_k_f64_8");
 
 /// `bf16_nn_128x128(a, b, c, problem)`
 ///
@@ -208,11 +208,23 @@ pub const dmma_128x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const dmma_128x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_128x64");
 
+/// `dmma_16x64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_16x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_16x64");
+
 /// `dmma_32x128(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const dmma_32x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_32x128");
+
+/// `dmma_32x32(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_32x32: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_32x32");
 
 /// `dmma_32x64(a, b, c, problem, schedule)`
 ///
@@ -220,17 +232,53 @@ pub const dmma_32x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::h
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const dmma_32x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_32x64");
 
+/// `dmma_48x128(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_48x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_48x128");
+
+/// `dmma_48x64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_48x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_48x64");
+
 /// `dmma_64x128(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const dmma_64x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_64x128");
 
+/// `dmma_64x32(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_64x32: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_64x32");
+
 /// `dmma_64x64(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const dmma_64x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_64x64");
+
+/// `dmma_80x128(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_80x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_80x128");
+
+/// `dmma_96x128(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_96x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_96x128");
+
+/// `dmma_96x64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_96x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_96x64");
 
 /// `f16_nn_128x128(a, b, c, problem)`
 ///
@@ -490,6 +538,12 @@ pub const fma_128x256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::h
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const fma_128x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_128x64");
 
+/// `fma_192x128(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const fma_192x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_192x128");
+
 /// `fma_32x256(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
@@ -507,6 +561,12 @@ pub const fma_64x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hi
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const fma_64x256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_64x256");
+
+/// `fma_96x256(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const fma_96x256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("fma_96x256");
 
 /// `reduce_bf16(partials, c, problem)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
@@ -744,54 +804,54 @@ mod generated_kernels {
     /// Every kernel, loaded on one device and ready to launch.
     #[derive(Clone)]
     pub struct Kernels {
-        /// `across_k_bf16_1(a, b, c, problem, log_slices)`
-        pub across_k_bf16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_bf16_4(a, b, c, problem, log_slices)`
-        pub across_k_bf16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_bf16_8(a, b, c, problem, log_slices)`
-        pub across_k_bf16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f16_1(a, b, c, problem, log_slices)`
-        pub across_k_f16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f16_4(a, b, c, problem, log_slices)`
-        pub across_k_f16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f16_8(a, b, c, problem, log_slices)`
-        pub across_k_f16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f32_1(a, b, c, problem, log_slices)`
-        pub across_k_f32_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f32_4(a, b, c, problem, log_slices)`
-        pub across_k_f32_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f32_8(a, b, c, problem, log_slices)`
-        pub across_k_f32_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f64_1(a, b, c, problem, log_slices)`
-        pub across_k_f64_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f64_4(a, b, c, problem, log_slices)`
-        pub across_k_f64_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `across_k_f64_8(a, b, c, problem, log_slices)`
-        pub across_k_f64_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_bf16_1(a, b, c, problem, log_slices)`
-        pub along_k_bf16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_bf16_4(a, b, c, problem, log_slices)`
-        pub along_k_bf16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_bf16_8(a, b, c, problem, log_slices)`
-        pub along_k_bf16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f16_1(a, b, c, problem, log_slices)`
-        pub along_k_f16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f16_4(a, b, c, problem, log_slices)`
-        pub along_k_f16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f16_8(a, b, c, problem, log_slices)`
-        pub along_k_f16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f32_1(a, b, c, problem, log_slices)`
-        pub along_k_f32_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f32_4(a, b, c, problem, log_slices)`
-        pub along_k_f32_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f32_8(a, b, c, problem, log_slices)`
-        pub along_k_f32_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f64_1(a, b, c, problem, log_slices)`
-        pub along_k_f64_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f64_4(a, b, c, problem, log_slices)`
-        pub along_k_f64_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
-        /// `along_k_f64_8(a, b, c, problem, log_slices)`
-        pub along_k_f64_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32)>,
+        /// `across_k_bf16_1(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_bf16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_bf16_4(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_bf16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_bf16_8(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_bf16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f16_1(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f16_4(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f16_8(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f32_1(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f32_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f32_4(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f32_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f32_8(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f32_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f64_1(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f64_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f64_4(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f64_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `across_k_f64_8(a, b, c, problem, log_slices, prefetch)`
+        pub across_k_f64_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_bf16_1(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_bf16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_bf16_4(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_bf16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_bf16_8(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_bf16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f16_1(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f16_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f16_4(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f16_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f16_8(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f16_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f32_1(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f32_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f32_4(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f32_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f32_8(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f32_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f64_1(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f64_1: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f64_4(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f64_4: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
+        /// `along_k_f64_8(a, b, c, problem, log_slices, prefetch)`
+        pub along_k_f64_8: ::hip::Kernel<(::hip::In<u8>, ::hip::In<u8>, ::hip::InOut<u8>, Problem, u32, bool)>,
         /// `bf16_nn_128x128(a, b, c, problem)`
         ///
         /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
@@ -864,22 +924,54 @@ mod generated_kernels {
         ///
         /// Only on `sm_90a`.
         pub dmma_128x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_16x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_16x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `dmma_32x128(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub dmma_32x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_32x32(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_32x32: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `dmma_32x64(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub dmma_32x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_48x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_48x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_48x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_48x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `dmma_64x128(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub dmma_64x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_64x32(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_64x32: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `dmma_64x64(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub dmma_64x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_80x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_80x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_96x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_96x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_96x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_96x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `f16_nn_128x128(a, b, c, problem)`
         ///
         /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
@@ -1052,6 +1144,10 @@ mod generated_kernels {
         ///
         /// Only on `sm_90a`.
         pub fma_128x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `fma_192x128(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub fma_192x128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `fma_32x256(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
@@ -1064,6 +1160,10 @@ mod generated_kernels {
         ///
         /// Only on `sm_90a`.
         pub fma_64x256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `fma_96x256(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub fma_96x256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `reduce_bf16(partials, c, problem)`
         pub reduce_bf16: ::hip::Kernel<(::hip::In<u8>, ::hip::InOut<u8>, Problem)>,
         /// `reduce_f16(partials, c, problem)`
@@ -1264,10 +1364,18 @@ mod generated_kernels {
                 bf16_tt_64x64: module.object().kernel("bf16_tt_64x64").map(|_| module.kernel(super::bf16_tt_64x64)).transpose()?,
                 dmma_128x128: module.object().kernel("dmma_128x128").map(|_| module.kernel(super::dmma_128x128)).transpose()?,
                 dmma_128x64: module.object().kernel("dmma_128x64").map(|_| module.kernel(super::dmma_128x64)).transpose()?,
+                dmma_16x64: module.object().kernel("dmma_16x64").map(|_| module.kernel(super::dmma_16x64)).transpose()?,
                 dmma_32x128: module.object().kernel("dmma_32x128").map(|_| module.kernel(super::dmma_32x128)).transpose()?,
+                dmma_32x32: module.object().kernel("dmma_32x32").map(|_| module.kernel(super::dmma_32x32)).transpose()?,
                 dmma_32x64: module.object().kernel("dmma_32x64").map(|_| module.kernel(super::dmma_32x64)).transpose()?,
+                dmma_48x128: module.object().kernel("dmma_48x128").map(|_| module.kernel(super::dmma_48x128)).transpose()?,
+                dmma_48x64: module.object().kernel("dmma_48x64").map(|_| module.kernel(super::dmma_48x64)).transpose()?,
                 dmma_64x128: module.object().kernel("dmma_64x128").map(|_| module.kernel(super::dmma_64x128)).transpose()?,
+                dmma_64x32: module.object().kernel("dmma_64x32").map(|_| module.kernel(super::dmma_64x32)).transpose()?,
                 dmma_64x64: module.object().kernel("dmma_64x64").map(|_| module.kernel(super::dmma_64x64)).transpose()?,
+                dmma_80x128: module.object().kernel("dmma_80x128").map(|_| module.kernel(super::dmma_80x128)).transpose()?,
+                dmma_96x128: module.object().kernel("dmma_96x128").map(|_| module.kernel(super::dmma_96x128)).transpose()?,
+                dmma_96x64: module.object().kernel("dmma_96x64").map(|_| module.kernel(super::dmma_96x64)).transpose()?,
                 f16_nn_128x128: module.object().kernel("f16_nn_128x128").map(|_| module.kernel(super::f16_nn_128x128)).transpose()?,
                 f16_nn_128x256: module.object().kernel("f16_nn_128x256").map(|_| module.kernel(super::f16_nn_128x256)).transpose()?,
                 f16_nn_256x256: module.object().kernel("f16_nn_256x256").map(|_| module.kernel(super::f16_nn_256x256)).transpose()?,
@@ -1311,9 +1419,11 @@ mod generated_kernels {
                 fma_128x128: module.object().kernel("fma_128x128").map(|_| module.kernel(super::fma_128x128)).transpose()?,
                 fma_128x256: module.object().kernel("fma_128x256").map(|_| module.kernel(super::fma_128x256)).transpose()?,
                 fma_128x64: module.object().kernel("fma_128x64").map(|_| module.kernel(super::fma_128x64)).transpose()?,
+                fma_192x128: module.object().kernel("fma_192x128").map(|_| module.kernel(super::fma_192x128)).transpose()?,
                 fma_32x256: module.object().kernel("fma_32x256").map(|_| module.kernel(super::fma_32x256)).transpose()?,
                 fma_64x128: module.object().kernel("fma_64x128").map(|_| module.kernel(super::fma_64x128)).transpose()?,
                 fma_64x256: module.object().kernel("fma_64x256").map(|_| module.kernel(super::fma_64x256)).transpose()?,
+                fma_96x256: module.object().kernel("fma_96x256").map(|_| module.kernel(super::fma_96x256)).transpose()?,
                 reduce_bf16: module.kernel(super::reduce_bf16)?,
                 reduce_f16: module.kernel(super::reduce_f16)?,
                 reduce_f32: module.kernel(super::reduce_f32)?,
@@ -1380,6 +1490,8 @@ mod generated_kernels {
         pub const _ZN3FmaILi128ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi128EE11HAS_HELPERSE");
         /// `_ZN3FmaILi128ELi128EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi128ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi128ELi128EE5PITCHE`
+        pub const _ZN3FmaILi128ELi128EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE5PITCHE");
         /// `_ZN3FmaILi128ELi128EE5WIDTHE`
         pub const _ZN3FmaILi128ELi128EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE5WIDTHE");
         /// `_ZN3FmaILi128ELi128EE6HEIGHTE`
@@ -1390,12 +1502,12 @@ mod generated_kernels {
         pub const _ZN3FmaILi128ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE7PATCHESE");
         /// `_ZN3FmaILi128ELi128EE7THREADSE`
         pub const _ZN3FmaILi128ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE7THREADSE");
-        /// `_ZN3FmaILi128ELi128EE9WARP_ROWSE`
-        pub const _ZN3FmaILi128ELi128EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE9WARP_ROWSE");
         /// `_ZN3FmaILi128ELi256EE11HAS_HELPERSE`
         pub const _ZN3FmaILi128ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi256EE11HAS_HELPERSE");
         /// `_ZN3FmaILi128ELi256EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi128ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi128ELi256EE5PITCHE`
+        pub const _ZN3FmaILi128ELi256EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE5PITCHE");
         /// `_ZN3FmaILi128ELi256EE5WIDTHE`
         pub const _ZN3FmaILi128ELi256EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE5WIDTHE");
         /// `_ZN3FmaILi128ELi256EE6HEIGHTE`
@@ -1406,12 +1518,12 @@ mod generated_kernels {
         pub const _ZN3FmaILi128ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE7PATCHESE");
         /// `_ZN3FmaILi128ELi256EE7THREADSE`
         pub const _ZN3FmaILi128ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE7THREADSE");
-        /// `_ZN3FmaILi128ELi256EE9WARP_ROWSE`
-        pub const _ZN3FmaILi128ELi256EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE9WARP_ROWSE");
         /// `_ZN3FmaILi128ELi64EE11HAS_HELPERSE`
         pub const _ZN3FmaILi128ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi64EE11HAS_HELPERSE");
         /// `_ZN3FmaILi128ELi64EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi128ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi128ELi64EE5PITCHE`
+        pub const _ZN3FmaILi128ELi64EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE5PITCHE");
         /// `_ZN3FmaILi128ELi64EE5WIDTHE`
         pub const _ZN3FmaILi128ELi64EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE5WIDTHE");
         /// `_ZN3FmaILi128ELi64EE6HEIGHTE`
@@ -1422,12 +1534,28 @@ mod generated_kernels {
         pub const _ZN3FmaILi128ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE7PATCHESE");
         /// `_ZN3FmaILi128ELi64EE7THREADSE`
         pub const _ZN3FmaILi128ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE7THREADSE");
-        /// `_ZN3FmaILi128ELi64EE9WARP_ROWSE`
-        pub const _ZN3FmaILi128ELi64EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE9WARP_ROWSE");
+        /// `_ZN3FmaILi192ELi128EE11HAS_HELPERSE`
+        pub const _ZN3FmaILi192ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi192ELi128EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi192ELi128EE12WARPS_ACROSSE`
+        pub const _ZN3FmaILi192ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi192ELi128EE5PITCHE`
+        pub const _ZN3FmaILi192ELi128EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE5PITCHE");
+        /// `_ZN3FmaILi192ELi128EE5WIDTHE`
+        pub const _ZN3FmaILi192ELi128EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE5WIDTHE");
+        /// `_ZN3FmaILi192ELi128EE6HEIGHTE`
+        pub const _ZN3FmaILi192ELi128EE6HEIGHTE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE6HEIGHTE");
+        /// `_ZN3FmaILi192ELi128EE7COLUMNSE`
+        pub const _ZN3FmaILi192ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE7COLUMNSE");
+        /// `_ZN3FmaILi192ELi128EE7PATCHESE`
+        pub const _ZN3FmaILi192ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE7PATCHESE");
+        /// `_ZN3FmaILi192ELi128EE7THREADSE`
+        pub const _ZN3FmaILi192ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE7THREADSE");
         /// `_ZN3FmaILi32ELi256EE11HAS_HELPERSE`
         pub const _ZN3FmaILi32ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi32ELi256EE11HAS_HELPERSE");
         /// `_ZN3FmaILi32ELi256EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi32ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi32ELi256EE5PITCHE`
+        pub const _ZN3FmaILi32ELi256EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE5PITCHE");
         /// `_ZN3FmaILi32ELi256EE5WIDTHE`
         pub const _ZN3FmaILi32ELi256EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE5WIDTHE");
         /// `_ZN3FmaILi32ELi256EE6HEIGHTE`
@@ -1438,12 +1566,12 @@ mod generated_kernels {
         pub const _ZN3FmaILi32ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE7PATCHESE");
         /// `_ZN3FmaILi32ELi256EE7THREADSE`
         pub const _ZN3FmaILi32ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE7THREADSE");
-        /// `_ZN3FmaILi32ELi256EE9WARP_ROWSE`
-        pub const _ZN3FmaILi32ELi256EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE9WARP_ROWSE");
         /// `_ZN3FmaILi64ELi128EE11HAS_HELPERSE`
         pub const _ZN3FmaILi64ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi64ELi128EE11HAS_HELPERSE");
         /// `_ZN3FmaILi64ELi128EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi64ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi64ELi128EE5PITCHE`
+        pub const _ZN3FmaILi64ELi128EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE5PITCHE");
         /// `_ZN3FmaILi64ELi128EE5WIDTHE`
         pub const _ZN3FmaILi64ELi128EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE5WIDTHE");
         /// `_ZN3FmaILi64ELi128EE6HEIGHTE`
@@ -1454,12 +1582,12 @@ mod generated_kernels {
         pub const _ZN3FmaILi64ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE7PATCHESE");
         /// `_ZN3FmaILi64ELi128EE7THREADSE`
         pub const _ZN3FmaILi64ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE7THREADSE");
-        /// `_ZN3FmaILi64ELi128EE9WARP_ROWSE`
-        pub const _ZN3FmaILi64ELi128EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE9WARP_ROWSE");
         /// `_ZN3FmaILi64ELi256EE11HAS_HELPERSE`
         pub const _ZN3FmaILi64ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi64ELi256EE11HAS_HELPERSE");
         /// `_ZN3FmaILi64ELi256EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi64ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi64ELi256EE5PITCHE`
+        pub const _ZN3FmaILi64ELi256EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE5PITCHE");
         /// `_ZN3FmaILi64ELi256EE5WIDTHE`
         pub const _ZN3FmaILi64ELi256EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE5WIDTHE");
         /// `_ZN3FmaILi64ELi256EE6HEIGHTE`
@@ -1470,92 +1598,190 @@ mod generated_kernels {
         pub const _ZN3FmaILi64ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE7PATCHESE");
         /// `_ZN3FmaILi64ELi256EE7THREADSE`
         pub const _ZN3FmaILi64ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE7THREADSE");
-        /// `_ZN3FmaILi64ELi256EE9WARP_ROWSE`
-        pub const _ZN3FmaILi64ELi256EE9WARP_ROWSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE9WARP_ROWSE");
-        /// `_ZN4DmmaILi128ELi128EE10WARPS_DOWNE`
-        pub const _ZN4DmmaILi128ELi128EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE10WARPS_DOWNE");
-        /// `_ZN4DmmaILi128ELi128EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi128ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi128ELi128EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi128ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi128ELi128EE6BLOCKSE`
-        pub const _ZN4DmmaILi128ELi128EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE6BLOCKSE");
-        /// `_ZN4DmmaILi128ELi128EE7COLUMNSE`
-        pub const _ZN4DmmaILi128ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE7COLUMNSE");
-        /// `_ZN4DmmaILi128ELi128EE7PATCHESE`
-        pub const _ZN4DmmaILi128ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE7PATCHESE");
-        /// `_ZN4DmmaILi128ELi128EE7THREADSE`
-        pub const _ZN4DmmaILi128ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128EE7THREADSE");
-        /// `_ZN4DmmaILi128ELi64EE10WARPS_DOWNE`
-        pub const _ZN4DmmaILi128ELi64EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE10WARPS_DOWNE");
-        /// `_ZN4DmmaILi128ELi64EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi128ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi128ELi64EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi128ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi128ELi64EE6BLOCKSE`
-        pub const _ZN4DmmaILi128ELi64EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE6BLOCKSE");
-        /// `_ZN4DmmaILi128ELi64EE7COLUMNSE`
-        pub const _ZN4DmmaILi128ELi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE7COLUMNSE");
-        /// `_ZN4DmmaILi128ELi64EE7PATCHESE`
-        pub const _ZN4DmmaILi128ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE7PATCHESE");
-        /// `_ZN4DmmaILi128ELi64EE7THREADSE`
-        pub const _ZN4DmmaILi128ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64EE7THREADSE");
-        /// `_ZN4DmmaILi32ELi128EE10WARPS_DOWNE`
-        pub const _ZN4DmmaILi32ELi128EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE10WARPS_DOWNE");
-        /// `_ZN4DmmaILi32ELi128EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi32ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi32ELi128EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi32ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi32ELi128EE6BLOCKSE`
-        pub const _ZN4DmmaILi32ELi128EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE6BLOCKSE");
-        /// `_ZN4DmmaILi32ELi128EE7COLUMNSE`
-        pub const _ZN4DmmaILi32ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE7COLUMNSE");
-        /// `_ZN4DmmaILi32ELi128EE7PATCHESE`
-        pub const _ZN4DmmaILi32ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE7PATCHESE");
-        /// `_ZN4DmmaILi32ELi128EE7THREADSE`
-        pub const _ZN4DmmaILi32ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128EE7THREADSE");
-        /// `_ZN4DmmaILi32ELi64EE10WARPS_DOWNE`
-        pub const _ZN4DmmaILi32ELi64EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE10WARPS_DOWNE");
-        /// `_ZN4DmmaILi32ELi64EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi32ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi32ELi64EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi32ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi32ELi64EE6BLOCKSE`
-        pub const _ZN4DmmaILi32ELi64EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE6BLOCKSE");
-        /// `_ZN4DmmaILi32ELi64EE7COLUMNSE`
-        pub const _ZN4DmmaILi32ELi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE7COLUMNSE");
-        /// `_ZN4DmmaILi32ELi64EE7PATCHESE`
-        pub const _ZN4DmmaILi32ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE7PATCHESE");
-        /// `_ZN4DmmaILi32ELi64EE7THREADSE`
-        pub const _ZN4DmmaILi32ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64EE7THREADSE");
-        /// `_ZN4DmmaILi64ELi128EE10WARPS_DOWNE`
-        pub const _ZN4DmmaILi64ELi128EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE10WARPS_DOWNE");
-        /// `_ZN4DmmaILi64ELi128EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi64ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi64ELi128EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi64ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi64ELi128EE6BLOCKSE`
-        pub const _ZN4DmmaILi64ELi128EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE6BLOCKSE");
-        /// `_ZN4DmmaILi64ELi128EE7COLUMNSE`
-        pub const _ZN4DmmaILi64ELi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE7COLUMNSE");
-        /// `_ZN4DmmaILi64ELi128EE7PATCHESE`
-        pub const _ZN4DmmaILi64ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE7PATCHESE");
-        /// `_ZN4DmmaILi64ELi128EE7THREADSE`
-        pub const _ZN4DmmaILi64ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128EE7THREADSE");
-        /// `_ZN4DmmaILi64ELi64EE10WARPS_DOWNE`
-        pub const _ZN4DmmaILi64ELi64EE10WARPS_DOWNE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE10WARPS_DOWNE");
-        /// `_ZN4DmmaILi64ELi64EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi64ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi64ELi64EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi64ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi64ELi64EE6BLOCKSE`
-        pub const _ZN4DmmaILi64ELi64EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE6BLOCKSE");
-        /// `_ZN4DmmaILi64ELi64EE7COLUMNSE`
-        pub const _ZN4DmmaILi64ELi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE7COLUMNSE");
-        /// `_ZN4DmmaILi64ELi64EE7PATCHESE`
-        pub const _ZN4DmmaILi64ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE7PATCHESE");
-        /// `_ZN4DmmaILi64ELi64EE7THREADSE`
-        pub const _ZN4DmmaILi64ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64EE7THREADSE");
+        /// `_ZN3FmaILi96ELi256EE11HAS_HELPERSE`
+        pub const _ZN3FmaILi96ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi96ELi256EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi96ELi256EE12WARPS_ACROSSE`
+        pub const _ZN3FmaILi96ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE12WARPS_ACROSSE");
+        /// `_ZN3FmaILi96ELi256EE5PITCHE`
+        pub const _ZN3FmaILi96ELi256EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE5PITCHE");
+        /// `_ZN3FmaILi96ELi256EE5WIDTHE`
+        pub const _ZN3FmaILi96ELi256EE5WIDTHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE5WIDTHE");
+        /// `_ZN3FmaILi96ELi256EE6HEIGHTE`
+        pub const _ZN3FmaILi96ELi256EE6HEIGHTE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE6HEIGHTE");
+        /// `_ZN3FmaILi96ELi256EE7COLUMNSE`
+        pub const _ZN3FmaILi96ELi256EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE7COLUMNSE");
+        /// `_ZN3FmaILi96ELi256EE7PATCHESE`
+        pub const _ZN3FmaILi96ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE7PATCHESE");
+        /// `_ZN3FmaILi96ELi256EE7THREADSE`
+        pub const _ZN3FmaILi96ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE7THREADSE");
+        /// `_ZN4DmmaILi128ELi128ELi2EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi128ELi128ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi128ELi128ELi2EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi128ELi128ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi128ELi128ELi2EE6BLOCKSE`
+        pub const _ZN4DmmaILi128ELi128ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE6BLOCKSE");
+        /// `_ZN4DmmaILi128ELi128ELi2EE7COLUMNSE`
+        pub const _ZN4DmmaILi128ELi128ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE7COLUMNSE");
+        /// `_ZN4DmmaILi128ELi128ELi2EE7PATCHESE`
+        pub const _ZN4DmmaILi128ELi128ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE7PATCHESE");
+        /// `_ZN4DmmaILi128ELi128ELi2EE7THREADSE`
+        pub const _ZN4DmmaILi128ELi128ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE7THREADSE");
+        /// `_ZN4DmmaILi128ELi64ELi4EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi128ELi64ELi4EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi128ELi64ELi4EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi128ELi64ELi4EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi128ELi64ELi4EE6BLOCKSE`
+        pub const _ZN4DmmaILi128ELi64ELi4EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE6BLOCKSE");
+        /// `_ZN4DmmaILi128ELi64ELi4EE7COLUMNSE`
+        pub const _ZN4DmmaILi128ELi64ELi4EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE7COLUMNSE");
+        /// `_ZN4DmmaILi128ELi64ELi4EE7PATCHESE`
+        pub const _ZN4DmmaILi128ELi64ELi4EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE7PATCHESE");
+        /// `_ZN4DmmaILi128ELi64ELi4EE7THREADSE`
+        pub const _ZN4DmmaILi128ELi64ELi4EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE7THREADSE");
+        /// `_ZN4DmmaILi16ELi64ELi1EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi16ELi64ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi16ELi64ELi1EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi16ELi64ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi16ELi64ELi1EE6BLOCKSE`
+        pub const _ZN4DmmaILi16ELi64ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE6BLOCKSE");
+        /// `_ZN4DmmaILi16ELi64ELi1EE7COLUMNSE`
+        pub const _ZN4DmmaILi16ELi64ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE7COLUMNSE");
+        /// `_ZN4DmmaILi16ELi64ELi1EE7PATCHESE`
+        pub const _ZN4DmmaILi16ELi64ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE7PATCHESE");
+        /// `_ZN4DmmaILi16ELi64ELi1EE7THREADSE`
+        pub const _ZN4DmmaILi16ELi64ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi128ELi1EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi32ELi128ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi32ELi128ELi1EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi128ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi128ELi1EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi128ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi128ELi1EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi128ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi128ELi1EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi128ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi128ELi1EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi128ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi32ELi2EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi32ELi32ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi32ELi32ELi2EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi32ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi32ELi2EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi32ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi32ELi2EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi32ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi32ELi2EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi32ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi32ELi2EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi32ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi64ELi2EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi32ELi64ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi32ELi64ELi2EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi64ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi64ELi2EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi64ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi64ELi2EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi64ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi64ELi2EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi64ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi64ELi2EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi64ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE7THREADSE");
+        /// `_ZN4DmmaILi48ELi128ELi1EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi48ELi128ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi48ELi128ELi1EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi48ELi128ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi48ELi128ELi1EE6BLOCKSE`
+        pub const _ZN4DmmaILi48ELi128ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE6BLOCKSE");
+        /// `_ZN4DmmaILi48ELi128ELi1EE7COLUMNSE`
+        pub const _ZN4DmmaILi48ELi128ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE7COLUMNSE");
+        /// `_ZN4DmmaILi48ELi128ELi1EE7PATCHESE`
+        pub const _ZN4DmmaILi48ELi128ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE7PATCHESE");
+        /// `_ZN4DmmaILi48ELi128ELi1EE7THREADSE`
+        pub const _ZN4DmmaILi48ELi128ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE7THREADSE");
+        /// `_ZN4DmmaILi48ELi64ELi1EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi48ELi64ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi48ELi64ELi1EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi48ELi64ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi48ELi64ELi1EE6BLOCKSE`
+        pub const _ZN4DmmaILi48ELi64ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE6BLOCKSE");
+        /// `_ZN4DmmaILi48ELi64ELi1EE7COLUMNSE`
+        pub const _ZN4DmmaILi48ELi64ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE7COLUMNSE");
+        /// `_ZN4DmmaILi48ELi64ELi1EE7PATCHESE`
+        pub const _ZN4DmmaILi48ELi64ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE7PATCHESE");
+        /// `_ZN4DmmaILi48ELi64ELi1EE7THREADSE`
+        pub const _ZN4DmmaILi48ELi64ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi128ELi2EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi64ELi128ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi64ELi128ELi2EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi128ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi128ELi2EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi128ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi128ELi2EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi128ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi128ELi2EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi128ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi128ELi2EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi128ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi32ELi4EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi64ELi32ELi4EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi64ELi32ELi4EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi32ELi4EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi32ELi4EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi32ELi4EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi32ELi4EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi32ELi4EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi32ELi4EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi32ELi4EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi32ELi4EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi32ELi4EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi64ELi2EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi64ELi64ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi64ELi64ELi2EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi64ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi64ELi2EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi64ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi64ELi2EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi64ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi64ELi2EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi64ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi64ELi2EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi64ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE7THREADSE");
+        /// `_ZN4DmmaILi80ELi128ELi1EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi80ELi128ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi80ELi128ELi1EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi80ELi128ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi80ELi128ELi1EE6BLOCKSE`
+        pub const _ZN4DmmaILi80ELi128ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE6BLOCKSE");
+        /// `_ZN4DmmaILi80ELi128ELi1EE7COLUMNSE`
+        pub const _ZN4DmmaILi80ELi128ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE7COLUMNSE");
+        /// `_ZN4DmmaILi80ELi128ELi1EE7PATCHESE`
+        pub const _ZN4DmmaILi80ELi128ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE7PATCHESE");
+        /// `_ZN4DmmaILi80ELi128ELi1EE7THREADSE`
+        pub const _ZN4DmmaILi80ELi128ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE7THREADSE");
+        /// `_ZN4DmmaILi96ELi128ELi2EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi96ELi128ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi96ELi128ELi2EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi96ELi128ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi96ELi128ELi2EE6BLOCKSE`
+        pub const _ZN4DmmaILi96ELi128ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE6BLOCKSE");
+        /// `_ZN4DmmaILi96ELi128ELi2EE7COLUMNSE`
+        pub const _ZN4DmmaILi96ELi128ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE7COLUMNSE");
+        /// `_ZN4DmmaILi96ELi128ELi2EE7PATCHESE`
+        pub const _ZN4DmmaILi96ELi128ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE7PATCHESE");
+        /// `_ZN4DmmaILi96ELi128ELi2EE7THREADSE`
+        pub const _ZN4DmmaILi96ELi128ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE7THREADSE");
+        /// `_ZN4DmmaILi96ELi64ELi2EE11HAS_HELPERSE`
+        pub const _ZN4DmmaILi96ELi64ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE11HAS_HELPERSE");
+        /// `_ZN4DmmaILi96ELi64ELi2EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi96ELi64ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi96ELi64ELi2EE6BLOCKSE`
+        pub const _ZN4DmmaILi96ELi64ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE6BLOCKSE");
+        /// `_ZN4DmmaILi96ELi64ELi2EE7COLUMNSE`
+        pub const _ZN4DmmaILi96ELi64ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE7COLUMNSE");
+        /// `_ZN4DmmaILi96ELi64ELi2EE7PATCHESE`
+        pub const _ZN4DmmaILi96ELi64ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE7PATCHESE");
+        /// `_ZN4DmmaILi96ELi64ELi2EE7THREADSE`
+        pub const _ZN4DmmaILi96ELi64ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE7THREADSE");
         /// `_ZN5PanelIfE4SIDEE`
         pub const _ZN5PanelIfE4SIDEE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PanelIfE4SIDEE");
         /// `_ZN5PatchIfLi64EE1WE`
@@ -1836,6 +2062,8 @@ mod generated_kernels {
             /// `namespace few_rows`
             pub mod few_rows {
                 use super::super::super::super::*;
+                /// `_INTERNAL_00000000_10_kernels_cu_2fd8587d::few_rows::PREFETCHED`
+                pub const PREFETCHED: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN41_INTERNAL_00000000_10_kernels_cu_2fd8587d8few_rows10PREFETCHEDE");
                 /// `_INTERNAL_00000000_10_kernels_cu_2fd8587d::few_rows::TEAM`
                 pub const TEAM: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN41_INTERNAL_00000000_10_kernels_cu_2fd8587d8few_rows4TEAME");
                 /// `_INTERNAL_00000000_10_kernels_cu_2fd8587d::few_rows::DEPTH`
@@ -1915,17 +2143,20 @@ mod generated_types {
         /// At byte 12.
         pub band: Divisor,
         /// At byte 24.
-        pub short_height: Divisor,
+        pub height: Divisor,
         /// At byte 36.
+        pub short_height: Divisor,
+        /// At byte 48.
         pub whole_bands: u32,
     }
-    const _: () = assert!(::core::mem::size_of::<Tiling>() == 40);
+    const _: () = assert!(::core::mem::size_of::<Tiling>() == 52);
     const _: () = assert!(::core::mem::offset_of!(Tiling, count) == 0);
     const _: () = assert!(::core::mem::offset_of!(Tiling, band) == 12);
-    const _: () = assert!(::core::mem::offset_of!(Tiling, short_height) == 24);
-    const _: () = assert!(::core::mem::offset_of!(Tiling, whole_bands) == 36);
+    const _: () = assert!(::core::mem::offset_of!(Tiling, height) == 24);
+    const _: () = assert!(::core::mem::offset_of!(Tiling, short_height) == 36);
+    const _: () = assert!(::core::mem::offset_of!(Tiling, whole_bands) == 48);
     impl ::core::cmp::PartialEq for Tiling {
-        fn eq(&self, other: &Self) -> bool { self.count == other.count && self.band == other.band && self.short_height == other.short_height && self.whole_bands == other.whole_bands }
+        fn eq(&self, other: &Self) -> bool { self.count == other.count && self.band == other.band && self.height == other.height && self.short_height == other.short_height && self.whole_bands == other.whole_bands }
     }
     impl ::core::default::Default for Tiling {
         fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
@@ -1965,14 +2196,16 @@ mod generated_types {
         pub b_repeats: Divisor,
         /// At byte 140.
         pub tiling: Tiling,
-        /// At byte 180.
+        /// At byte 192.
         pub steps: u32,
-        /// At byte 184.
+        /// At byte 196.
         pub longer_parts: u32,
-        /// At byte 188.
+        /// At byte 200.
         pub is_wide: u32,
+        /// Padding.
+        pub _pad204: [u8; 4],
     }
-    const _: () = assert!(::core::mem::size_of::<Problem>() == 192);
+    const _: () = assert!(::core::mem::size_of::<Problem>() == 208);
     const _: () = assert!(::core::mem::offset_of!(Problem, a) == 0);
     const _: () = assert!(::core::mem::offset_of!(Problem, b) == 24);
     const _: () = assert!(::core::mem::offset_of!(Problem, c) == 48);
@@ -1986,9 +2219,9 @@ mod generated_types {
     const _: () = assert!(::core::mem::offset_of!(Problem, a_repeats) == 116);
     const _: () = assert!(::core::mem::offset_of!(Problem, b_repeats) == 128);
     const _: () = assert!(::core::mem::offset_of!(Problem, tiling) == 140);
-    const _: () = assert!(::core::mem::offset_of!(Problem, steps) == 180);
-    const _: () = assert!(::core::mem::offset_of!(Problem, longer_parts) == 184);
-    const _: () = assert!(::core::mem::offset_of!(Problem, is_wide) == 188);
+    const _: () = assert!(::core::mem::offset_of!(Problem, steps) == 192);
+    const _: () = assert!(::core::mem::offset_of!(Problem, longer_parts) == 196);
+    const _: () = assert!(::core::mem::offset_of!(Problem, is_wide) == 200);
     impl ::core::cmp::PartialEq for Problem {
         fn eq(&self, other: &Self) -> bool { self.a == other.a && self.b == other.b && self.c == other.c && self.alpha == other.alpha && self.beta == other.beta && self.m == other.m && self.n == other.n && self.k == other.k && self.splits == other.splits && self.batches == other.batches && self.a_repeats == other.a_repeats && self.b_repeats == other.b_repeats && self.tiling == other.tiling && self.steps == other.steps && self.longer_parts == other.longer_parts && self.is_wide == other.is_wide }
     }
@@ -2012,14 +2245,17 @@ mod generated_types {
         pub copied_lines: u32,
         /// At byte 12.
         pub last_start: u32,
+        /// At byte 16.
+        pub partner: u32,
     }
-    const _: () = assert!(::core::mem::size_of::<Feed>() == 16);
+    const _: () = assert!(::core::mem::size_of::<Feed>() == 20);
     const _: () = assert!(::core::mem::offset_of!(Feed, is_along_k) == 0);
     const _: () = assert!(::core::mem::offset_of!(Feed, lines) == 4);
     const _: () = assert!(::core::mem::offset_of!(Feed, copied_lines) == 8);
     const _: () = assert!(::core::mem::offset_of!(Feed, last_start) == 12);
+    const _: () = assert!(::core::mem::offset_of!(Feed, partner) == 16);
     impl ::core::cmp::PartialEq for Feed {
-        fn eq(&self, other: &Self) -> bool { self.is_along_k == other.is_along_k && self.lines == other.lines && self.copied_lines == other.copied_lines && self.last_start == other.last_start }
+        fn eq(&self, other: &Self) -> bool { self.is_along_k == other.is_along_k && self.lines == other.lines && self.copied_lines == other.copied_lines && self.last_start == other.last_start && self.partner == other.partner }
     }
     impl ::core::default::Default for Feed {
         fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
@@ -2035,36 +2271,36 @@ mod generated_types {
     pub struct Schedule {
         /// At byte 0.
         pub a: Feed,
-        /// At byte 16.
+        /// At byte 20.
         pub b: Feed,
-        /// At byte 32.
-        pub rows: u32,
-        /// At byte 36.
-        pub sharers: u32,
         /// At byte 40.
-        pub parts: u32,
+        pub rows: u32,
         /// At byte 44.
-        pub is_transposed: u32,
+        pub sharers: u32,
         /// At byte 48.
-        pub consumer_warps: u32,
+        pub parts: u32,
         /// At byte 52.
-        pub stages: u32,
+        pub is_transposed: u32,
         /// At byte 56.
-        pub patches_at: u32,
+        pub consumer_warps: u32,
         /// At byte 60.
+        pub stages: u32,
+        /// At byte 64.
+        pub patches_at: u32,
+        /// At byte 68.
         pub barriers_at: u32,
     }
-    const _: () = assert!(::core::mem::size_of::<Schedule>() == 64);
+    const _: () = assert!(::core::mem::size_of::<Schedule>() == 72);
     const _: () = assert!(::core::mem::offset_of!(Schedule, a) == 0);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, b) == 16);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, rows) == 32);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, sharers) == 36);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, parts) == 40);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, is_transposed) == 44);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, consumer_warps) == 48);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, stages) == 52);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, patches_at) == 56);
-    const _: () = assert!(::core::mem::offset_of!(Schedule, barriers_at) == 60);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, b) == 20);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, rows) == 40);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, sharers) == 44);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, parts) == 48);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, is_transposed) == 52);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, consumer_warps) == 56);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, stages) == 60);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, patches_at) == 64);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, barriers_at) == 68);
     impl ::core::cmp::PartialEq for Schedule {
         fn eq(&self, other: &Self) -> bool { self.a == other.a && self.b == other.b && self.rows == other.rows && self.sharers == other.sharers && self.parts == other.parts && self.is_transposed == other.is_transposed && self.consumer_warps == other.consumer_warps && self.stages == other.stages && self.patches_at == other.patches_at && self.barriers_at == other.barriers_at }
     }

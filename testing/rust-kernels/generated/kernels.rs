@@ -124,6 +124,10 @@ pub const r#publish_unevenly: ::hip::SafeSignature<(::hip::safe::SliceMut<u32>,)
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const r#recurse: ::hip::SafeSignature<(u32, ::hip::safe::SliceMut<u32>)> = ::hip::__unsafe_generated_signature!(&CODE, "recurse", 1, ::core::option::Option::None);
 
+/// `recurse_with_arrays(depth, values)`
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const r#recurse_with_arrays: ::hip::SafeSignature<(u32, ::hip::safe::SliceMut<u32>)> = ::hip::__unsafe_generated_signature!(&CODE, "recurse_with_arrays", 1, ::core::option::Option::None);
+
 /// `remainders(from, to)`
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const r#remainders: ::hip::SafeSignature<(::hip::safe::Slice<[f64; 2]>, ::hip::safe::SliceMut<[f64; 2]>)> = ::hip::__unsafe_generated_signature!(&CODE, "remainders", 1, ::core::option::Option::None);
@@ -244,6 +248,8 @@ pub struct Kernels {
     pub r#publish_unevenly: ::hip::SafeKernel<(::hip::safe::SliceMut<u32>,)>,
     /// `recurse(depth, values)`
     pub r#recurse: ::hip::SafeKernel<(u32, ::hip::safe::SliceMut<u32>)>,
+    /// `recurse_with_arrays(depth, values)`
+    pub r#recurse_with_arrays: ::hip::SafeKernel<(u32, ::hip::safe::SliceMut<u32>)>,
     /// `remainders(from, to)`
     pub r#remainders: ::hip::SafeKernel<(::hip::safe::Slice<[f64; 2]>, ::hip::safe::SliceMut<[f64; 2]>)>,
     /// `reverse_runs(from, to)`
@@ -314,6 +320,7 @@ impl Kernels {
             r#product: __module.safe_kernel(r#product)?,
             r#publish_unevenly: __module.safe_kernel(r#publish_unevenly)?,
             r#recurse: __module.safe_kernel(r#recurse)?,
+            r#recurse_with_arrays: __module.safe_kernel(r#recurse_with_arrays)?,
             r#remainders: __module.safe_kernel(r#remainders)?,
             r#reverse_runs: __module.safe_kernel(r#reverse_runs)?,
             r#running_sums: __module.safe_kernel(r#running_sums)?,
