@@ -2,7 +2,6 @@
 
 use std::ffi::{c_int, c_void};
 use std::hint::black_box;
-use std::sync::{Arc, Mutex};
 
 use hip::interop::Tracked;
 use hip::object::{Loader, Target};
@@ -76,15 +75,8 @@ pub fn own_work() -> Result {
     row.side("hip", || timed(|| Ok((0..COUNT).try_for_each(|_| call_library(&stream, &handle, &mut buffers))?)));
     row.run(500)?;
 
-    let spares = Mutex::new(vec![Arc::new(0)]);
     let mut row = Row::new("allocate and drop, from the cache", Work::Operations(COUNT));
     row.side("hip", || timed(|| Ok(allocate_and_drop(&stream, COUNT)?)));
-    row.side("std", || {
-        timed(|| {
-            (0..COUNT).for_each(|_| share_and_lock(&gpu, &spares));
-            Ok(())
-        })
-    });
     row.run(500)
 }
 
@@ -93,14 +85,4 @@ fn call_library(queue: &Queue, handle: &Tracked<()>, [a, b, c]: &mut [Buffer<f32
     let mut scope = queue.scope();
     let arguments = (scope.using(handle)?, scope.read(&*a)?, scope.read(&*b)?, scope.write(c)?);
     scope.run(|stream| Ok(black_box((arguments, stream)))).map(drop)
-}
-
-/// The least that an allocator built on `Mutex` and `Arc` would do. It shows what the spin lock and triomphe's `Arc` save.
-fn share_and_lock(gpu: &Device, spares: &Mutex<Vec<Arc<usize>>>) {
-    let mut block = spares.lock().unwrap().pop().unwrap();
-    *Arc::get_mut(&mut block).unwrap() += 1;
-    let (_device, mut block) = black_box((gpu.clone(), block));
-    if Arc::get_mut(&mut block).is_some() {
-        spares.lock().unwrap().push(block);
-    }
 }

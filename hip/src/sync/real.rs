@@ -9,7 +9,7 @@ pub(crate) use spin::mutex::SpinMutexGuard as SpinGuard;
 /// A lock for work of nanoseconds, never for a call to the driver.
 ///
 /// It wakes no one, so unlocking is a plain store. That halves the cost of a `Mutex`, and locks are most of what a
-/// launch or an allocation costs: see `cargo bench --bench runtime host`.
+/// launch or an allocation costs.
 pub(crate) struct SpinLock<T>(SpinMutex<T>);
 
 impl<T> std::panic::RefUnwindSafe for SpinLock<T> {}

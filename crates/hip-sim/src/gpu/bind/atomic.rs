@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
 use super::address::{Address, Located, Request};
 use super::effects::{AtomicKind, Data, MemoryUse};
-use super::transfer::Part;
+use super::shape::Part;
 use super::{Binder, Bound, step};
 use crate::gpu::fault::Trap;
 use crate::gpu::ops::Name;

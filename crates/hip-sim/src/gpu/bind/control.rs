@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use super::effects::{FIRST_SCALAR, Role};
+use super::effects::Role;
 use super::operand::Uniform;
+use super::registers::FIRST_SCALAR;
 use super::{Binder, Bound, simple, step};
 use crate::gpu::decode::{LITERAL, Scalar};
 use crate::gpu::fault::Trap;

@@ -12,17 +12,18 @@ mod matrix;
 mod memory;
 mod operand;
 mod packed;
+mod registers;
 mod scalar;
+mod shape;
 mod transfer;
 mod vector;
 
 use std::fmt;
 
 pub use address::{Resolved, Space};
-pub use effects::{
-    AtomicKind, Class, Counter, Data, Effects, FIRST_SCALAR, MemoryUse, REGISTERS, RegisterSet, Role, SCC,
-};
+pub use effects::{AtomicKind, Class, Counter, Data, Effects, MemoryUse, Role};
 use operand::Mention;
+pub use registers::{FIRST_SCALAR, REGISTERS, RegisterSet, SCC};
 
 use super::decode::{Fields, Instruction};
 use super::descriptor::Registers;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::Binder;
-use super::effects::FIRST_SCALAR;
+use super::registers::FIRST_SCALAR;
 use crate::gpu::decode::{LITERAL, VGPR};
 use crate::gpu::fault::Trap;
 use crate::gpu::ops::number::{Class, F32, F64, Type};

@@ -126,7 +126,10 @@ pub fn mixed(name: &Name, formula: &Formula, result: Type, sources: &[Type]) -> 
         let shift = if result == F32 && ty != F64 { 0 } else { 2 };
         each_lane(move |lane| {
             let x = values(lane, types, ty);
-            (rounding::redirect(result, result.encode(apply(&x)), terms(&x), lane.mode >> shift & 3), false)
+            (
+                rounding::redirect(result, result.encode(apply(&x)), terms([x.a, x.b, x.c]), lane.mode >> shift & 3),
+                false,
+            )
         })
     });
     let denormals = match name.stem {

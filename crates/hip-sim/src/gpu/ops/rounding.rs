@@ -1,19 +1,18 @@
 //! Rounding up, down or toward zero, which the mode register can ask of sums, products and conversions.
 
-use super::float::Floats;
 use super::number::{Type, frexp, ldexp};
 
-/// An operation's exact result as `a * b + c`.
-pub type Terms = fn(&Floats) -> [f64; 3];
+/// An operation's exact result as `a * b + c`, from its sources.
+pub type Terms = fn([f64; 3]) -> [f64; 3];
 
 pub fn terms(stem: &str) -> Option<Terms> {
     Some(match stem {
-        "add" => |x| [x.a, 1.0, x.b],
-        "sub" => |x| [x.a, 1.0, -x.b],
-        "subrev" => |x| [x.a, -1.0, x.b],
-        "mul" => |x| [x.a, x.b, 0f64.copysign(x.a * x.b)],
-        "fma" => |x| [x.a, x.b, x.c],
-        "cvt" => |x| [x.a, 1.0, 0f64.copysign(x.a)],
+        "add" => |[a, b, _]| [a, 1.0, b],
+        "sub" => |[a, b, _]| [a, 1.0, -b],
+        "subrev" => |[a, b, _]| [a, -1.0, b],
+        "mul" => |[a, b, _]| [a, b, 0f64.copysign(a * b)],
+        "fma" => |sources| sources,
+        "cvt" => |[a, ..]| [a, 1.0, 0f64.copysign(a)],
         _ => return None,
     })
 }
