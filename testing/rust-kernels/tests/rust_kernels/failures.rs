@@ -110,7 +110,7 @@ fn on_amd_a_stack_overflow_is_a_panic() {
         for has_arrays in [false, true] {
             let bench = Bench::on(&crate::simulated(target));
             let (kernel, depth, expected) = match has_arrays {
-                false => (&bench.kernels.recurse, 3, 1 ^ 2 ^ 3 ^ 4),
+                false => (&bench.kernels.recurse, 3, (1..=4).fold(0, |bits, value| bits ^ value)),
                 true => (&bench.kernels.recurse_with_arrays, 0, 1),
             };
             let recurse = |depth| bench.change(&[1], |out| bench.stream.run(kernel, Grid::new(1, 1)?, (depth, out)));
