@@ -33,6 +33,8 @@ static CONSTRUCTOR: extern "C" fn() = serve_if_asked;
 extern "C" fn serve_if_asked() {
     CONSTRUCTOR_RAN.store(true, Relaxed);
     if std::env::var_os(MARK).is_some() && system::become_server() {
+        // SAFETY: the program has started no thread yet. A tool that the compiler runs must not take itself for a server.
+        unsafe { std::env::remove_var(MARK) };
         let _ = on_a_large_stack(serve);
         system::exit_at_once();
     }
