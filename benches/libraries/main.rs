@@ -3,6 +3,7 @@
 //! `cargo bench --bench libraries`. Started as several ranks, it times only the all-reduce.
 //! `docs/performance.md` explains the method.
 
+mod collective;
 #[path = "../runtime/measure.rs"]
 #[allow(dead_code, reason = "no row here counts bytes")]
 mod measure;
@@ -16,14 +17,14 @@ use hip::{Buffer, Platform, Runtime, Stream, View, ViewMut};
 use hip_blas::{Blas, Matrix, Side, Triangle, Triangular};
 use hip_fft::{Fft, RealFft};
 use hip_rand::Generator;
-use hip_rccl::{Communicator, Job, Op};
+use hip_rccl::Job;
 
 use measure::{Row, Work, timed};
-use raw::{Raw, UniqueId, check};
+use raw::{Raw, check};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const ROUNDS: usize = 61;
+const ROUNDS: usize = 101;
 
 /// Memory for one size of problem: matrices of `n` x `n`, or vectors of as many elements.
 struct Bench {
@@ -88,7 +89,7 @@ fn main() -> Result {
             if world.size() == 1 {
                 [blas, fft, rand].into_iter().try_for_each(|group| group(&bench))?;
             }
-            all_reduce(&bench, &world)?;
+            collective::all_reduce(&bench, &world)?;
         }
     }
     Ok(())
@@ -216,29 +217,6 @@ unsafe fn rand(bench: &Bench) -> Result {
             [0, len],
             |_, output| generator.integers(stream, output.cast::<u32>()?),
             |_, output| check(raw.curandGenerate(handle, output.cast(), len)),
-        )
-    }
-}
-
-/// With one rank the library only copies. Ranks order their rounds alike, since the shuffle is seeded.
-unsafe fn all_reduce(bench: &Bench, world: &Communicator) -> Result {
-    let (stream, len, gpu) = (&bench.stream, bench.n * bench.n, bench.stream.device());
-    let raw = Raw::of(&hip_rccl::installed(gpu)?.path, c"ncclAllReduce")?;
-    let (mut id, mut handle) = (UniqueId([0; 128]), null_mut());
-    // SAFETY: as the caller promises.
-    unsafe {
-        if world.rank() == 0 {
-            check(raw.ncclGetUniqueId(&mut id))?;
-        }
-        let mut shared = stream.upload(&id.0)?;
-        world.broadcast(stream, &mut shared, 0)?;
-        stream.download_into(&shared, &mut id.0)?;
-        check(raw.ncclCommInitRank(&mut handle, world.size() as c_int, id, world.rank() as c_int))?;
-        bench.row(
-            &format!("all-reduce of {} ranks", world.size()),
-            [len, len],
-            |input, output| world.all_reduce(stream, input, output, Op::Sum),
-            |input, output| check(raw.ncclAllReduce(input, output, len, 7, 0, handle, stream.as_raw())),
         )
     }
 }

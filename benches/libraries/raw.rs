@@ -12,6 +12,21 @@ pub type Handle = *mut c_void;
 #[repr(C)]
 pub struct UniqueId(pub [u8; 128]);
 
+/// `ncclConfig_t` as NCCL 2.14 has it. Later releases give their new fields defaults.
+#[repr(C)]
+pub struct Config {
+    size: usize,
+    magic: u32,
+    version: u32,
+    blocking: c_int,
+}
+
+impl Config {
+    pub fn new(is_blocking: bool) -> Self {
+        Self { size: size_of::<Self>(), magic: 0xcafe_beef, version: 21_400, blocking: is_blocking.into() }
+    }
+}
+
 hip::sys::function_table! {
     /// The functions of all four libraries, of which one fills its own.
     pub struct Raw;
@@ -56,7 +71,10 @@ hip::sys::function_table! {
     pub fn curandGenerateNormal(generator: Handle, output: *mut f32, n: usize, mean: f32, deviation: f32) -> c_int;
 
     pub fn ncclGetUniqueId(id: &mut UniqueId) -> c_int;
-    pub fn ncclCommInitRank(communicator: &mut Handle, size: c_int, id: UniqueId, rank: c_int) -> c_int;
+    pub fn ncclCommInitRankConfig(
+        communicator: &mut Handle, size: c_int, id: UniqueId, rank: c_int, config: &mut Config,
+    ) -> c_int;
+    pub fn ncclCommGetAsyncError(communicator: Handle, status: &mut c_int) -> c_int;
     pub fn ncclAllReduce(
         input: *const f32, output: *mut f32, n: usize, datatype: c_int, op: c_int, communicator: Handle,
         stream: hipStream_t,

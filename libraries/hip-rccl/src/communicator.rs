@@ -10,22 +10,22 @@ use std::time::Duration;
 use hip::{Device, Error, ErrorKind, Pod, Result, Stream, View, ViewMut};
 use hip_vendor::{Raw, invalid};
 
-use crate::library::{CCL, Deadline, Handle, config, installed, start};
+use crate::library::{CCL, Deadline, Handle, config, installed, start, version};
 use crate::watchdog::Shared;
-use crate::{Group, Id, Number, Op};
+use crate::{Group, Id, Job, Number, Op};
 
-/// One rank's connection to the others, on one GPU. [`Job::join`](crate::Job::join) makes one.
+/// One rank's connection to the others, on one GPU. [`Job::join`] makes one.
 ///
 /// All ranks must call the same operations in the same order, with the same lengths. A call returns once its work is
 /// enqueued, which the first time includes connecting to the peers. Operations take a [`Stream`] and cannot be
 /// recorded in a graph, since a replay could not be timed out.
 ///
 /// # Failure
-/// If another rank dies, or an operation does not end within the [timeout](crate::Job::with_timeout), the communicator
+/// If another rank dies, or an operation does not end within the [timeout](Job::with_timeout), the communicator
 /// is aborted and each later call gives that error. If operations were in flight, their outputs are incomplete, so the
 /// device is [poisoned](ErrorKind::Poisoned) too: waiting for its streams or downloading from it gives the error.
 ///
-/// Dropping it waits for its operations.
+/// Dropping it lets its operations end.
 pub struct Communicator {
     pub(crate) shared: Arc<Shared>,
     size: usize,
@@ -38,7 +38,7 @@ impl Communicator {
     /// Give each to a thread of its own, or drive them all from one thread through a [`Group`].
     ///
     /// # Errors
-    /// As for [`Job::join`](crate::Job::join), whose default `timeout` is [`crate::Job::DEFAULT_TIMEOUT`].
+    /// As for [`Job::join`], whose default `timeout` is [`Job::DEFAULT_TIMEOUT`].
     #[doc(alias = "ncclCommInitAll")]
     pub fn for_devices(devices: &[Device], timeout: Duration) -> Result<Vec<Self>> {
         let first = devices.first().ok_or_else(|| invalid("a communicator needs at least one device"))?;
@@ -64,8 +64,9 @@ impl Communicator {
                 return Err(Error::new(ErrorKind::WrongDevice, "the devices belong to different runtimes"));
             }
         }
-        let mut handles: Vec<_> = ranks.iter().map(|_| Handle { library, raw: Raw(null_mut()) }).collect();
-        let mut config = config();
+        let version = version(library)?;
+        let mut handles: Vec<_> = ranks.iter().map(|_| Handle { library, version, raw: Raw(null_mut()) }).collect();
+        let mut config = config(timeout == Job::NO_TIMEOUT);
         // SAFETY: each call writes one handle, whose place lasts until the group has settled or is aborted.
         unsafe {
             start!(library, ncclGroupStart())?;

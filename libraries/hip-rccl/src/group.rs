@@ -29,8 +29,9 @@ use crate::{Communicator, Number, Op};
 #[must_use = "nothing is enqueued until `run`"]
 #[doc(alias("ncclGroupStart", "ncclGroupEnd"))]
 pub struct Group<'a> {
-    operations: Vec<Operation<'a>>,
-    scopes: Vec<Scope<'a>>,
+    /// Apart from the rest, so that a lone operation allocates nothing.
+    first: Option<(Operation<'a>, Scope<'a>)>,
+    rest: Vec<(Operation<'a>, Scope<'a>)>,
 }
 
 impl<'a> Group<'a> {
@@ -174,8 +175,11 @@ impl<'a> Group<'a> {
             return Err(Error::new(ErrorKind::WrongDevice, message).on_device(stream.device().index()));
         }
         let mut scope = stream.scope();
-        self.operations.push(Operation { world, stream, kind, data: declare(&mut scope)? });
-        self.scopes.push(scope);
+        let added = (Operation { world, stream, kind, data: declare(&mut scope)? }, scope);
+        match self.first {
+            None => self.first = Some(added),
+            Some(_) => self.rest.push(added),
+        }
         Ok(self)
     }
 
@@ -184,8 +188,15 @@ impl<'a> Group<'a> {
     /// # Errors
     /// As for [`Communicator::all_reduce`]. No operation may write what another uses.
     pub fn run(self) -> Result<()> {
+        let Some((operation, scope)) = self.first else { return Ok(()) };
         // SAFETY: `add` made each operation from the pointers of its scope.
-        unsafe { operation::run(&self.operations, self.scopes) }
+        unsafe {
+            if self.rest.is_empty() {
+                return operation::run(&operation, scope);
+            }
+            let (operations, scopes): (Vec<_>, _) = [(operation, scope)].into_iter().chain(self.rest).unzip();
+            operation::run_group(&operations, scopes)
+        }
     }
 }
 
@@ -209,6 +220,6 @@ fn rank_in(world: &Communicator, rank: usize) -> Result<c_int> {
 
 impl fmt::Debug for Group<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.operations.iter().map(|operation| operation.kind)).finish()
+        f.debug_list().entries(self.first.iter().chain(&self.rest).map(|(operation, _)| operation.kind)).finish()
     }
 }

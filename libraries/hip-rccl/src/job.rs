@@ -36,6 +36,13 @@ impl Job {
     /// How long a rank waits for the others, unless it is told otherwise: ten minutes.
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
+    /// The timeout that lets a rank wait for ever, as the C API does by default.
+    ///
+    /// To make an operation abortable, the library enqueues it from a new thread, which takes several times as long as
+    /// the call itself. This saves that time. But a rank that dies or stalls may then hang the others, and any failure
+    /// poisons the device.
+    pub const NO_TIMEOUT: Duration = Duration::MAX;
+
     /// Rank number `rank` of `size`. It reads no variables.
     pub fn new(rank: usize, size: usize) -> Result<Self> {
         if rank >= size || size > MOST_RANKS {

@@ -1,8 +1,9 @@
-//! The library, used without ever blocking in it.
+//! The library, used so that every wait can be timed out.
 //!
-//! A blocking call waits for the other ranks with no limit, and cannot be aborted from another thread. So communicators
-//! are non-blocking: a call starts the work, and [`settle`] polls for its end.
+//! A blocking call waits for the other ranks with no limit, and cannot be aborted from another thread. So a communicator
+//! with a timeout is non-blocking: a call starts the work on a new thread, and [`Handle::settle`] polls for its end.
 
+use std::cell::LazyCell;
 use std::ffi::{CStr, c_int};
 use std::ptr::{null, null_mut};
 use std::sync::mpsc;
@@ -26,11 +27,16 @@ pub static CCL: Twins<Table> = unsafe { Twins::new(&amd::RCCL, &nvidia::NCCL, nv
 /// [`ErrorKind::NoRuntime`] if it is not installed, and [`ErrorKind::Unsupported`] on the simulator.
 pub fn installed(device: &Device) -> Result<Installed> {
     let library = CCL.open(device)?;
-    let mut number = 0;
-    // SAFETY: the call writes one integer.
-    unsafe { call!(library, ncclGetVersion(&mut number))? };
+    let number = version(library)?;
     let code = if library.is_nvidia() { Ok(()) } else { require_code("RCCL", library.library.path(), device) };
     Ok(library.describe(format!("{}.{}.{}", number / 10_000, number / 100 % 100, number % 100), code))
+}
+
+/// Such as 22809 for 2.28.9.
+pub fn version(library: Library) -> Result<c_int> {
+    let mut number = 0;
+    // SAFETY: the call writes one integer.
+    unsafe { call!(library, ncclGetVersion(&mut number)) }.map(|()| number)
 }
 
 /// Calls a function that may go on in the background. It must stand in an `unsafe` block.
@@ -58,14 +64,14 @@ pub fn check(library: Library, call: &'static str, status: Result<u32, hip::sys:
 
 pub const CONFIG_MAGIC: u32 = 0xcafe_beef;
 
-/// `NCCL_CONFIG_INITIALIZER`, but non-blocking. An older release reads the fields that it knows.
-pub fn config() -> ncclConfig_t {
+/// `NCCL_CONFIG_INITIALIZER`, but for one field. An older release reads the fields that it knows.
+pub fn config(is_blocking: bool) -> ncclConfig_t {
     const UNSET: c_int = c_int::MIN;
     ncclConfig_t {
         size: size_of::<ncclConfig_t>(),
         magic: CONFIG_MAGIC,
         version: NCCL_VERSION_CODE,
-        blocking: 0,
+        blocking: is_blocking.into(),
         cgaClusterSize: UNSET,
         minCTAs: UNSET,
         maxCTAs: UNSET,
@@ -83,6 +89,7 @@ pub fn config() -> ncclConfig_t {
 /// A live communicator. Dropping it aborts it.
 pub struct Handle {
     pub library: Library,
+    pub version: c_int,
     pub raw: Raw<ncclComm_t>,
 }
 
@@ -100,7 +107,7 @@ impl Handle {
 
     /// Waits for the last call to end, for as long as `go_on` allows.
     pub fn settle(&self, go_on: impl Fn() -> Result<()>) -> Result<()> {
-        let start = Instant::now();
+        let start = LazyCell::new(Instant::now);
         while !self.is_ready()? {
             go_on()?;
             // Enqueueing takes microseconds, and connecting to other ranks much longer.
@@ -110,8 +117,11 @@ impl Handle {
             }
         }
         // Before 2.26 the call's thread-local state stays in use until the next call, which may be another thread's.
-        // SAFETY: the communicator is live, and the call writes one integer.
-        unsafe { start!(self.library, ncclCommCount(self.raw.0, &mut 0)) }
+        if self.version < 22_600 {
+            // SAFETY: the communicator is live, and the call writes one integer.
+            unsafe { start!(self.library, ncclCommCount(self.raw.0, &mut 0))? };
+        }
+        Ok(())
     }
 
     /// Sends what is still buffered, and frees the communicator. Its work on the GPU must have ended.

@@ -1,11 +1,13 @@
 //! Handing operations to the library.
 
+use std::cell::LazyCell;
 use std::ffi::{c_int, c_void};
 use std::sync::{Arc, MutexGuard};
 
 use hip::interop::Scope;
 use hip::sys::hipStream_t;
 use hip::{Error, ErrorKind, Result, Stream};
+use hip_vendor::invalid;
 
 use crate::generated::{ncclDataType_t, ncclRedOp_t};
 use crate::library::{Deadline, Handle, start};
@@ -49,11 +51,31 @@ impl Data {
     }
 }
 
-/// Enqueues `operations` as one group, and has them watched.
+/// Enqueues an operation, and has it watched.
+///
+/// # Safety
+/// The scope has declared all of its memory, on its stream.
+pub unsafe fn run(operation: &Operation<'_>, scope: Scope<'_>) -> Result<()> {
+    let world = &*operation.world.shared;
+    let mut members = [Member::lock(world)?];
+    scope.run(|stream| {
+        // SAFETY: as the caller promises, and `stream` is the scope's.
+        let started = members[0].handle().and_then(|handle| unsafe { operation.start(handle, stream) });
+        Ok(settle(&mut members, started))
+    })??;
+    if operation.is_local() || !world.has_timeout() {
+        return Ok(());
+    }
+    world.expect_mark();
+    drop(members);
+    world.mark(operation.stream)
+}
+
+/// As [`run`], for operations that start together.
 ///
 /// # Safety
 /// Each scope has declared all the memory of the operation at its place, on that operation's stream.
-pub unsafe fn run(operations: &[Operation<'_>], scopes: Vec<Scope<'_>>) -> Result<()> {
+pub unsafe fn run_group(operations: &[Operation<'_>], scopes: Vec<Scope<'_>>) -> Result<()> {
     // In the order of their addresses, so that two groups cannot lock each other out.
     let mut worlds: Vec<&Shared> = operations.iter().map(|operation| &*operation.world.shared).collect();
     worlds.sort_by_key(|world| std::ptr::from_ref(*world));
@@ -61,30 +83,34 @@ pub unsafe fn run(operations: &[Operation<'_>], scopes: Vec<Scope<'_>>) -> Resul
     let mut marks: Vec<_> = operations.iter().map(|operation| (&operation.world.shared, operation.stream)).collect();
     marks.sort_by_key(|(world, stream)| (Arc::as_ptr(world), stream.as_raw()));
     marks.dedup_by_key(|(world, stream)| (Arc::as_ptr(world), stream.as_raw()));
+    marks.retain(|(world, _)| world.has_timeout());
 
-    let mut members: Vec<_> = worlds.into_iter().map(|shared| Member { shared, handle: shared.handle() }).collect();
-    members.iter().try_for_each(|member| member.shared.check())?;
-    // The memory counts as used even after a failure, since part of the work may have started.
+    if worlds.windows(2).any(|pair| pair[0].has_timeout() != pair[1].has_timeout()) {
+        return Err(invalid("a group cannot mix communicators that have a timeout with those that have none"));
+    }
+    let mut members = worlds.into_iter().map(Member::lock).collect::<Result<Vec<_>>>()?;
     Scope::run_all(scopes, |streams| {
         // SAFETY: as the caller promises, and `streams` are those of the scopes.
-        let enqueued = unsafe { enqueue(operations, streams, &members) };
-        Ok(enqueued.map_err(|error| {
-            let failures = members.iter_mut().map(|member| member.shared.fail(&mut member.handle, error.clone()));
-            failures.last().unwrap_or(error)
-        }))
+        let started = unsafe { start_group(operations, streams, &members) };
+        Ok(settle(&mut members, started))
     })??;
     marks.iter().for_each(|(world, _)| world.expect_mark());
     drop(members);
     marks.iter().map(|(world, stream)| world.mark(stream)).fold(Ok(()), Result::and)
 }
 
-/// A communicator that is locked for a group.
+/// A communicator that is locked for a call.
 struct Member<'a> {
     shared: &'a Shared,
     handle: MutexGuard<'a, Option<Handle>>,
 }
 
-impl Member<'_> {
+impl<'a> Member<'a> {
+    fn lock(shared: &'a Shared) -> Result<Self> {
+        let handle = shared.handle();
+        shared.check().map(|()| Self { shared, handle })
+    }
+
     fn handle(&self) -> Result<&Handle> {
         self.handle.as_ref().ok_or_else(|| Error::new(ErrorKind::Io, "the communicator was aborted"))
     }
@@ -92,7 +118,7 @@ impl Member<'_> {
 
 /// # Safety
 /// Each operation's memory may be used by work on its stream.
-unsafe fn enqueue(operations: &[Operation<'_>], streams: &[hipStream_t], members: &[Member<'_>]) -> Result<()> {
+unsafe fn start_group(operations: &[Operation<'_>], streams: &[hipStream_t], members: &[Member<'_>]) -> Result<()> {
     let Some(first) = members.first() else { return Ok(()) };
     let library = first.handle()?.library;
     // SAFETY: as the caller promises. A group is always ended, or the thread's later calls would join it.
@@ -102,17 +128,33 @@ unsafe fn enqueue(operations: &[Operation<'_>], streams: &[hipStream_t], members
             let own = operations.iter().zip(streams).filter(|(it, _)| std::ptr::eq(&*it.world.shared, member.shared));
             own.into_iter().try_for_each(|(operation, &stream)| operation.start(member.handle()?, stream))
         });
-        added.and(start!(library, ncclGroupEnd()))?;
+        added.and(start!(library, ncclGroupEnd()))
     }
-    let deadline = Deadline::after(first.shared.timeout);
+}
+
+/// Waits until the library has enqueued what was started. A failure aborts every member.
+///
+/// The scopes must not see that failure: their memory counts as used, since part of the work may have started.
+fn settle(members: &mut [Member<'_>], started: Result<()>) -> Result<()> {
+    let deadline = LazyCell::new(|| Deadline::after(members[0].shared.timeout));
     let go_on = || {
         members.iter().try_for_each(|member| member.shared.check())?;
         deadline.check("the other ranks to connect for an operation")
     };
-    members.iter().try_for_each(|member| member.handle()?.settle(go_on))
+    let enqueued = started.and_then(|()| members.iter().try_for_each(|member| member.handle()?.settle(go_on)));
+    drop(deadline);
+    enqueued.map_err(|error| {
+        let failures = members.iter_mut().map(|member| member.shared.fail(&mut member.handle, error.clone()));
+        failures.last().unwrap_or(error)
+    })
 }
 
 impl Operation<'_> {
+    /// A collective of one rank is a plain copy, which no peer can hold up and no abort cuts short.
+    fn is_local(&self) -> bool {
+        self.world.size() == 1 && !matches!(self.kind, Kind::Send(_) | Kind::Receive(_))
+    }
+
     /// # Safety
     /// Its memory may be used by work on `stream`, and `handle` is its communicator's.
     unsafe fn start(&self, handle: &Handle, stream: hipStream_t) -> Result<()> {

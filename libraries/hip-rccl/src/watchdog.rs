@@ -6,11 +6,12 @@
 
 use std::collections::VecDeque;
 use std::mem;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use hip::{Device, Error, Event, Result, Stream};
 
+use crate::Job;
 use crate::library::{Deadline, Handle};
 
 const PERIOD: Duration = Duration::from_millis(50);
@@ -23,17 +24,18 @@ pub struct Shared {
     /// `None` once it is aborted.
     handle: Mutex<Option<Handle>>,
     state: Mutex<State>,
+    /// It is set only while `state` is locked.
+    failure: OnceLock<Error>,
     closed: Condvar,
 }
 
 #[derive(Default)]
 struct State {
-    failure: Option<Error>,
     /// Enqueued operations, oldest first.
     pending: VecDeque<Pending>,
     /// Operations that are enqueued and not yet among those.
     unmarked: usize,
-    /// Left for the caller's thread to drop, since dropping a stream may wait.
+    /// Left for the caller's thread to drop, since dropping a stream or an event may wait.
     ended: Vec<Pending>,
     is_closing: bool,
 }
@@ -48,7 +50,12 @@ struct Pending {
 impl Shared {
     pub fn new(handle: Handle, device: Device, rank: usize, timeout: Duration) -> Self {
         let (handle, state) = (Mutex::new(Some(handle)), Mutex::default());
-        Self { device, rank, timeout, handle, state, closed: Condvar::new() }
+        Self { device, rank, timeout, handle, state, failure: OnceLock::new(), closed: Condvar::new() }
+    }
+
+    /// Without one, operations are not marked.
+    pub fn has_timeout(&self) -> bool {
+        self.timeout != Job::NO_TIMEOUT
     }
 
     pub fn handle(&self) -> MutexGuard<'_, Option<Handle>> {
@@ -61,7 +68,7 @@ impl Shared {
 
     /// The failure that ended the communicator, if there was one.
     pub fn check(&self) -> Result<()> {
-        self.state().failure.clone().map_or(Ok(()), Err)
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Notes that an operation is enqueued. The caller holds the handle, and calls [`Self::mark`] once it lets go.
@@ -75,12 +82,9 @@ impl Shared {
         let mut state = self.state();
         let outcome = match end {
             Ok(end) => {
-                state.pending.push_back(Pending {
-                    end,
-                    deadline: Deadline::after(self.timeout),
-                    _stream: stream.clone(),
-                });
-                state.failure.clone().map_or(Ok(()), Err)
+                let (deadline, _stream) = (Deadline::after(self.timeout), stream.clone());
+                state.pending.push_back(Pending { end, deadline, _stream });
+                self.check()
             }
             Err(error) => Err(self.note_failure(&mut state, error)),
         };
@@ -100,8 +104,8 @@ impl Shared {
 
     fn note_failure(&self, state: &mut State, error: Error) -> Error {
         let _ = self.retire(state);
-        let error = state.failure.get_or_insert_with(|| error.about(format_args!("rank {}", self.rank))).clone();
-        if state.unmarked > 0 || !state.pending.is_empty() {
+        let error = self.failure.get_or_init(|| error.about(format_args!("rank {}", self.rank))).clone();
+        if state.unmarked > 0 || !state.pending.is_empty() || !self.has_timeout() {
             self.device.poison(&error);
         }
         error
@@ -134,7 +138,7 @@ impl Shared {
             if let Err(error) = self.retire(&mut state) {
                 self.note_failure(&mut state, error);
             }
-            if state.failure.is_some() {
+            if self.check().is_err() {
                 drop(state);
                 *self.handle() = None;
                 return;

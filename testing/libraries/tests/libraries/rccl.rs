@@ -77,6 +77,7 @@ fn one_rank_runs_every_operation_and_refuses_bad_ones_on_gpu() {
     assert_refused(world.broadcast(&stream, &mut y, 1), InvalidInput, "no rank 1 among 1");
     assert_refused(world.send(&simulated().stream().unwrap(), &x, 0), WrongDevice, "communicator's device");
     check_operations(&world);
+    check_operations(&Job::new(0, 1).unwrap().with_timeout(Job::NO_TIMEOUT).join(&gpu).unwrap());
 }
 
 #[test]
@@ -145,6 +146,22 @@ fn two_processes_meet_through_a_file_and_agree_on_gpu() {
             _ => world.send(&stream, &word, 0).unwrap(),
         }
         assert_eq!(stream.download(&word).unwrap(), [7]);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU and its vendor's CCL"]
+fn two_processes_with_no_timeout_agree_on_gpu() {
+    as_processes(2, &[], |job| {
+        let (gpu, job) = (gpu(), job.with_timeout(Job::NO_TIMEOUT));
+        let (world, stream) = (job.join(&gpu).unwrap(), gpu.stream().unwrap());
+        check_operations(&world);
+
+        let alone = Job::new(0, 1).unwrap().join(&gpu).unwrap();
+        let [mut x, mut y] = [(); 2].map(|()| stream.zeros::<f32>(4).unwrap());
+        let mixed = Group::new().broadcast(&world, &stream, &mut x, 0).unwrap().broadcast(&alone, &stream, &mut y, 0);
+        assert_refused(mixed.unwrap().run(), InvalidInput, "cannot mix");
+        assert_eq!(sum(&world, &stream).unwrap(), [2.0; 1000]);
     });
 }
 
