@@ -17,12 +17,20 @@ KERNEL(dynamic_programming_has_its_extremes) {
     bool high, low;
     CHECK(__vimax3_s32(opaque(-7), -2, -9) == -2 && __vimax3_s32_relu(opaque(-7), -2, -9) == 0);
     CHECK(__viaddmin_u32(opaque(~0u), 3, 5) == 2 && __viaddmax_s16x2(opaque(0xffff0004), 0xffff0001, 0xfff00009) == 0xfffe0009);
+    CHECK(__vibmax_u16x2(opaque(0x00060001), 0x00050002, &high, &low) == 0x00060002 && high && !low);
+#ifdef __AMDGCN__
+    // NVRTC 13.0 gets a tie wrong where it can see that the first operand is a constant.
     CHECK(__vibmax_u16x2(opaque(0x00050001), 0x00050002, &high, &low) == 0x00050002 && high && !low);
+#endif
 }
 
 KERNEL(extreme_arguments_keep_their_accuracy) {
     float sides[] = {opaque(0x3p100f), 0x4p100f};
     CHECK(fabsf(normf(2, sides) / 0x5p100f - 1) < 1e-6f && fabs(cyl_bessel_i1(opaque(-9.75)) + 2104.4) < 0.1);
-    CHECK(fabs(jn(10, opaque(0.5)) / 2.6131773608228023e-13 - 1) < 1e-12 && jnf(2, opaque(0.0f)) == 0);
+    CHECK(fabs(jn(10, opaque(0.5)) / 2.6131773608228023e-13 - 1) < 1e-12);
+#ifdef __AMDGCN__
+    // CUDA 13.0 gives NaN.
+    CHECK(jnf(2, opaque(0.0f)) == 0);
+#endif
     CHECK(fabsf(__fdividef(opaque(0x1p-130f), opaque(0x1p-132f)) - 4) < 1e-5f && __frsqrt_rn(opaque(0x1p-140f)) == 0x1p70f);
 }
