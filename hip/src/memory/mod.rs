@@ -10,7 +10,6 @@ mod managed;
 mod pool;
 mod staging;
 mod transfer;
-mod uncached;
 mod view;
 
 pub use buffer::{Buffer, residence};

@@ -58,6 +58,13 @@ fn threads_that_copy_at_once_keep_their_data_apart() {
 }
 
 #[test]
+fn a_copy_of_more_than_the_pinned_memory_arrives_whole() {
+    let Bench { device, .. } = &Bench::new();
+    device.set_staging(true);
+    round_trip(device, &pattern(0).repeat(13));
+}
+
+#[test]
 fn it_is_opt_in_and_all_devices_together_pin_at_most_64_mib() {
     let (runtime, data) = (simulated(machine(&["gfx1031", "gfx1100"], 0)), pattern(0));
     let first = &runtime.devices()[0];
@@ -132,6 +139,7 @@ fn whichever_call_fails_the_copy_is_over_on_return_and_the_next_one_works() {
                 break;
             }
         }
-        assert!(errors >= 15, "only {errors} calls failed");
+        // An upload makes as many copies as its threads leave it, and at least two.
+        assert!(errors >= if is_upload { 6 } else { 15 }, "only {errors} calls failed");
     }
 }

@@ -1,31 +1,33 @@
 //! Large copies to and from ordinary memory, through pinned memory on several threads.
 //!
-//! A driver stages such a copy on one thread, whose `memcpy` is several times slower than the bus. Here each thread
-//! has a lane of two slots: it fills or drains one while the GPU moves the other.
+//! A driver stages such a copy on one thread, whose `memcpy` is several times slower than the bus.
+
+mod download;
+mod uncached;
+mod upload;
 
 use std::ffi::c_void;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::{mem, thread};
 
-use hip_sys::{hipEventDisableTiming, hipHostMallocPortable, hipMemcpyKind, hipStream_t, ihipStream_t};
+use hip_sys::{hipHostMallocPortable, hipMemcpyKind, hipStream_t, ihipStream_t};
 
-use super::uncached;
 use crate::driver::{Context, Raw, call, lock, output};
-use crate::order::RawEvent;
 use crate::{Device, Platform, Result};
 
-/// Smaller slots spend their time in the driver's lock.
-const SLOT: usize = 2 << 20;
-const LANE: usize = 2 * SLOT;
-/// More gained nothing on 16 cores.
+/// There is this much pinned memory for each thread of a download.
+const LANE: usize = 4 << 20;
+/// More gained a download nothing on 16 cores.
 const MOST_LANES: usize = 12;
+const MOST_THREADS: usize = 16;
 /// Below this, starting threads costs what they gain.
 const SMALLEST: usize = 8 << 20;
 
-static LANES: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).clamp(2, MOST_LANES));
+static THREADS: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).clamp(2, MOST_THREADS));
+static LANES: LazyLock<usize> = LazyLock::new(|| MOST_LANES.min(*THREADS));
 
 /// The pinned memory that a runtime's devices share. It is allocated on first use.
 #[derive(Clone, Default)]
@@ -58,7 +60,7 @@ impl Drop for Lanes {
 
 impl Device {
     /// Sets whether copies of 8 MiB or more between ordinary slices and this device go through pinned memory, on up
-    /// to 12 threads. A runtime pins at most 48 MiB for that, from the first such copy until this turns it off.
+    /// to 16 threads. A runtime pins at most 48 MiB for that, from the first such copy until this turns it off.
     ///
     /// It is on for NVIDIA, where it is several times faster. It has not been timed on AMD, so there it is off.
     pub fn set_staging(&self, enabled: bool) {
@@ -104,9 +106,12 @@ impl Staging {
         bytes: usize,
         kind: hipMemcpyKind,
     ) -> Option<Result<()>> {
-        let crosses_the_bus =
-            matches!(kind, hipMemcpyKind::hipMemcpyHostToDevice | hipMemcpyKind::hipMemcpyDeviceToHost);
-        if !crosses_the_bus || !self.is_for(bytes) {
+        let run = match kind {
+            hipMemcpyKind::hipMemcpyHostToDevice => upload::run,
+            hipMemcpyKind::hipMemcpyDeviceToHost => download::run,
+            _ => return None,
+        };
+        if !self.is_for(bytes) {
             return None;
         }
         // Waiting here would tie this stream to whatever another is waiting for.
@@ -115,9 +120,9 @@ impl Staging {
         let lanes = lanes.inspect_err(|error| log::debug!("copying without staging: {error}")).ok()?;
 
         let (from, to, stream) = (Raw(from.cast_mut()), Raw(to), Raw(stream));
-        let copy = StagedCopy { context, stream, from, to, bytes, kind, next: AtomicUsize::new(0) };
+        let copy = StagedCopy { context, stream, from, to, bytes, pinned: Raw(lanes.address.0) };
         // One thread waits for earlier work, since each would spin.
-        let copied = copy.synchronize().and_then(|()| copy.on_threads(&lanes));
+        let copied = copy.synchronize().and_then(|()| run(&copy));
         let ended = copy.synchronize();
         area.is_lost = ended.is_err();
         if area.is_lost {
@@ -146,23 +151,8 @@ struct StagedCopy<'a> {
     from: Raw<c_void>,
     to: Raw<c_void>,
     bytes: usize,
-    kind: hipMemcpyKind,
-    /// The offset of the first piece that no thread has taken.
-    next: AtomicUsize,
-}
-
-struct Slot {
-    address: *mut c_void,
-    moved: RawEvent,
-    /// The piece that the GPU was last told to move through it.
-    piece: Option<Piece>,
-}
-
-#[derive(Clone, Copy)]
-struct Piece {
-    from: *const c_void,
-    to: *mut c_void,
-    bytes: usize,
+    /// The lanes, which this copy has to itself until the stream is next waited for.
+    pinned: Raw<c_void>,
 }
 
 impl StagedCopy<'_> {
@@ -171,74 +161,12 @@ impl StagedCopy<'_> {
         unsafe { call!(self.context.enter()?, hipStreamSynchronize(self.stream.0)) }
     }
 
-    fn on_threads(&self, lanes: &Lanes) -> Result<()> {
-        let work = |lane: usize| {
-            let outcome = self.work(lanes.address.get().wrapping_byte_add(lane * LANE));
-            outcome.inspect_err(|_| self.next.store(self.bytes, Relaxed))
-        };
-        thread::scope(|scope| {
-            // If the system refuses a thread, the others take its share.
-            let helpers = Vec::from_iter((1..(self.bytes / SLOT).min(*LANES)).map_while(|lane| {
-                thread::Builder::new().name("hip-staging".into()).spawn_scoped(scope, move || work(lane)).ok()
-            }));
-            let joined = helpers
-                .into_iter()
-                .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            joined.fold(work(0), Result::and)
-        })
+    /// How many threads are worth starting, beside the caller's.
+    fn helpers(&self) -> usize {
+        (2 * self.bytes / LANE).min(*THREADS) - 1
     }
+}
 
-    fn take(&self) -> Option<Piece> {
-        let offset = self.next.fetch_add(SLOT, Relaxed);
-        (offset < self.bytes).then(|| Piece {
-            from: self.from.0.wrapping_byte_add(offset),
-            to: self.to.0.wrapping_byte_add(offset),
-            bytes: SLOT.min(self.bytes - offset),
-        })
-    }
-
-    /// Moves pieces through one lane until none is left.
-    fn work(&self, lane: *mut c_void) -> Result<()> {
-        let slot = |address| {
-            RawEvent::create(self.context, hipEventDisableTiming).map(|moved| Slot { address, moved, piece: None })
-        };
-        let (mut slot, mut other) = (slot(lane)?, slot(lane.wrapping_byte_add(SLOT))?);
-        while let Some(piece) = self.take() {
-            self.start(&mut slot, piece)?;
-            mem::swap(&mut slot, &mut other);
-            self.finish(&mut slot)?;
-        }
-        self.finish(&mut other)
-    }
-
-    fn start(&self, slot: &mut Slot, piece: Piece) -> Result<()> {
-        let current = self.context.enter()?;
-        // SAFETY: the slot is idle and this thread's own. The piece lies in both ends, and no other thread has it.
-        unsafe {
-            let (from, to) = if self.kind == hipMemcpyKind::hipMemcpyHostToDevice {
-                // On some hosts, the GPU reads memory a third faster than lines that are dirty in the CPU's caches.
-                uncached::copy(piece.from.cast::<u8>(), slot.address.cast(), piece.bytes);
-                (slot.address.cast_const(), piece.to)
-            } else {
-                (piece.from, slot.address)
-            };
-            call!(current, hipMemcpyAsync(to, from, piece.bytes, self.kind, self.stream.0))?;
-            call!(current, hipEventRecord(slot.moved.raw(), self.stream.0))?;
-        }
-        slot.piece = Some(piece);
-        Ok(())
-    }
-
-    /// Leaves the slot idle.
-    fn finish(&self, slot: &mut Slot) -> Result<()> {
-        let Some(piece) = slot.piece.take() else { return Ok(()) };
-        // SAFETY: as in `start`, and after the event the GPU is done with the slot.
-        unsafe {
-            call!(self.context.enter()?, hipEventSynchronize(slot.moved.raw()))?;
-            if self.kind == hipMemcpyKind::hipMemcpyDeviceToHost {
-                uncached::copy(slot.address.cast::<u8>(), piece.to.cast(), piece.bytes);
-            }
-        }
-        Ok(())
-    }
+fn helper() -> thread::Builder {
+    thread::Builder::new().name("hip-staging".into())
 }
