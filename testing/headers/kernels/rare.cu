@@ -17,11 +17,8 @@ KERNEL(dynamic_programming_has_its_extremes) {
     bool high, low;
     CHECK(__vimax3_s32(opaque(-7), -2, -9) == -2 && __vimax3_s32_relu(opaque(-7), -2, -9) == 0);
     CHECK(__viaddmin_u32(opaque(~0u), 3, 5) == 2 && __viaddmax_s16x2(opaque(0xffff0004), 0xffff0001, 0xfff00009) == 0xfffe0009);
-    CHECK(__vibmax_u16x2(opaque(0x00060001), 0x00050002, &high, &low) == 0x00060002 && high && !low);
-#ifdef __AMDGCN__
-    // NVRTC 13.0 gets a tie wrong where it can see that the first operand is a constant.
-    CHECK(__vibmax_u16x2(opaque(0x00050001), 0x00050002, &high, &low) == 0x00050002 && high && !low);
-#endif
+    // NVRTC 13.0 sees through `opaque`, and gets the flags wrong if the first operand is a constant.
+    CHECK(__vibmax_u16x2(zeros[0] + 0x00050001, 0x00050002, &high, &low) == 0x00050002 && high && !low);
 }
 
 KERNEL(extreme_arguments_keep_their_accuracy) {
