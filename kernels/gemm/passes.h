@@ -25,9 +25,13 @@ template <class T> INLINE void reduce(const Sum<T>* partials, void* c, const Pro
         const Run* part = reinterpret_cast<const Run*>(partials) + batch * matrix;
         part += place.row * across + place.column / W;
         Sums<Sum<T>, W> sums[1] = {{place, {}}};
-        _Pragma("unroll 8") for (u32 split = 0; split < problem.splits; split++, part += all) {
-            Run run = *part;
-            UNROLL for (int i = 0; i < W; i++) sums[0].run.at[i] += run.at[i];
+        // Loads go out eight at a time, however few are left, since each batch waits for memory once.
+        ROLLED for (u32 first = 0; first < problem.splits; first += 8) {
+            Run runs[8] = {};
+            UNROLL for (u32 i = 0; i < 8; i++, part += all) {
+                if (first + i < problem.splits) runs[i] = *part;
+            }
+            UNROLL for (int i = 0; i < 8 * W; i++) sums[0].run.at[i % W] += runs[i / W].at[i % W];
         }
         Output<T>{c, problem, batch}.update(sums);
     });

@@ -280,6 +280,24 @@ pub const dmma_96x128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::h
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const dmma_96x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_96x64");
 
+/// `dmma_thrice_32x64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_thrice_32x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_thrice_32x64");
+
+/// `dmma_thrice_48x64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_thrice_48x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_thrice_48x64");
+
+/// `dmma_thrice_64x64(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const dmma_thrice_64x64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("dmma_thrice_64x64");
+
 /// `f16_nn_128x128(a, b, c, problem)`
 ///
 /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
@@ -602,11 +620,23 @@ pub const repack_32: ::hip::Signature<'static, (::hip::In<u8>, u64, u64, ::hip::
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const repack_64: ::hip::Signature<'static, (::hip::In<u8>, u64, u64, ::hip::InOut<u8>, u32, u32, u32, u32)> = ::hip::Signature::new("repack_64");
 
+/// `wgmma_bf16_104(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_104: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_104");
+
 /// `wgmma_bf16_112(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_112: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_112");
+
+/// `wgmma_bf16_120(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_120: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_120");
 
 /// `wgmma_bf16_128(a, b, c, problem, schedule)`
 ///
@@ -614,11 +644,23 @@ pub const wgmma_bf16_112: ::hip::Signature<'static, (::hip::TensorMap<'static>, 
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_128");
 
+/// `wgmma_bf16_136(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_136: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_136");
+
 /// `wgmma_bf16_144(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_144: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_144");
+
+/// `wgmma_bf16_152(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_152: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_152");
 
 /// `wgmma_bf16_16(a, b, c, problem, schedule)`
 ///
@@ -632,11 +674,23 @@ pub const wgmma_bf16_16: ::hip::Signature<'static, (::hip::TensorMap<'static>, :
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_160: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_160");
 
+/// `wgmma_bf16_168(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_168: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_168");
+
 /// `wgmma_bf16_176(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_176: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_176");
+
+/// `wgmma_bf16_184(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_184: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_184");
 
 /// `wgmma_bf16_192(a, b, c, problem, schedule)`
 ///
@@ -644,11 +698,23 @@ pub const wgmma_bf16_176: ::hip::Signature<'static, (::hip::TensorMap<'static>, 
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_192: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_192");
 
+/// `wgmma_bf16_200(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_200: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_200");
+
 /// `wgmma_bf16_208(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_208: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_208");
+
+/// `wgmma_bf16_216(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_216: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_216");
 
 /// `wgmma_bf16_224(a, b, c, problem, schedule)`
 ///
@@ -656,11 +722,29 @@ pub const wgmma_bf16_208: ::hip::Signature<'static, (::hip::TensorMap<'static>, 
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_224: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_224");
 
+/// `wgmma_bf16_232(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_232: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_232");
+
+/// `wgmma_bf16_24(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_24: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_24");
+
 /// `wgmma_bf16_240(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_240: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_240");
+
+/// `wgmma_bf16_248(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_248: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_248");
 
 /// `wgmma_bf16_256(a, b, c, problem, schedule)`
 ///
@@ -668,11 +752,65 @@ pub const wgmma_bf16_240: ::hip::Signature<'static, (::hip::TensorMap<'static>, 
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256");
 
+/// `wgmma_bf16_256x136(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256x136: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256x136");
+
+/// `wgmma_bf16_256x144(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256x144: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256x144");
+
+/// `wgmma_bf16_256x152(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256x152: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256x152");
+
+/// `wgmma_bf16_256x160(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256x160: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256x160");
+
+/// `wgmma_bf16_256x168(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256x168: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256x168");
+
+/// `wgmma_bf16_256x176(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256x176: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256x176");
+
+/// `wgmma_bf16_256x184(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256x184: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256x184");
+
+/// `wgmma_bf16_256x192(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_256x192: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_256x192");
+
 /// `wgmma_bf16_32(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_32: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_32");
+
+/// `wgmma_bf16_40(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_40: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_40");
 
 /// `wgmma_bf16_48(a, b, c, problem, schedule)`
 ///
@@ -680,11 +818,23 @@ pub const wgmma_bf16_32: ::hip::Signature<'static, (::hip::TensorMap<'static>, :
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_48: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_48");
 
+/// `wgmma_bf16_56(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_56: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_56");
+
 /// `wgmma_bf16_64(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_64");
+
+/// `wgmma_bf16_72(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_72: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_72");
 
 /// `wgmma_bf16_80(a, b, c, problem, schedule)`
 ///
@@ -692,11 +842,23 @@ pub const wgmma_bf16_64: ::hip::Signature<'static, (::hip::TensorMap<'static>, :
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_80: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_80");
 
+/// `wgmma_bf16_88(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_bf16_88: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_88");
+
 /// `wgmma_bf16_96(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_bf16_96: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_bf16_96");
+
+/// `wgmma_f16_104(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_104: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_104");
 
 /// `wgmma_f16_112(a, b, c, problem, schedule)`
 ///
@@ -704,17 +866,35 @@ pub const wgmma_bf16_96: ::hip::Signature<'static, (::hip::TensorMap<'static>, :
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_112: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_112");
 
+/// `wgmma_f16_120(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_120: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_120");
+
 /// `wgmma_f16_128(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_128: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_128");
 
+/// `wgmma_f16_136(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_136: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_136");
+
 /// `wgmma_f16_144(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_144: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_144");
+
+/// `wgmma_f16_152(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_152: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_152");
 
 /// `wgmma_f16_16(a, b, c, problem, schedule)`
 ///
@@ -728,11 +908,23 @@ pub const wgmma_f16_16: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_160: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_160");
 
+/// `wgmma_f16_168(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_168: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_168");
+
 /// `wgmma_f16_176(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_176: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_176");
+
+/// `wgmma_f16_184(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_184: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_184");
 
 /// `wgmma_f16_192(a, b, c, problem, schedule)`
 ///
@@ -740,11 +932,23 @@ pub const wgmma_f16_176: ::hip::Signature<'static, (::hip::TensorMap<'static>, :
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_192: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_192");
 
+/// `wgmma_f16_200(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_200: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_200");
+
 /// `wgmma_f16_208(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_208: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_208");
+
+/// `wgmma_f16_216(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_216: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_216");
 
 /// `wgmma_f16_224(a, b, c, problem, schedule)`
 ///
@@ -752,11 +956,29 @@ pub const wgmma_f16_208: ::hip::Signature<'static, (::hip::TensorMap<'static>, :
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_224: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_224");
 
+/// `wgmma_f16_232(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_232: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_232");
+
+/// `wgmma_f16_24(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_24: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_24");
+
 /// `wgmma_f16_240(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_240: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_240");
+
+/// `wgmma_f16_248(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_248: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_248");
 
 /// `wgmma_f16_256(a, b, c, problem, schedule)`
 ///
@@ -764,11 +986,65 @@ pub const wgmma_f16_240: ::hip::Signature<'static, (::hip::TensorMap<'static>, :
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_256: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256");
 
+/// `wgmma_f16_256x136(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256x136: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256x136");
+
+/// `wgmma_f16_256x144(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256x144: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256x144");
+
+/// `wgmma_f16_256x152(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256x152: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256x152");
+
+/// `wgmma_f16_256x160(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256x160: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256x160");
+
+/// `wgmma_f16_256x168(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256x168: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256x168");
+
+/// `wgmma_f16_256x176(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256x176: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256x176");
+
+/// `wgmma_f16_256x184(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256x184: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256x184");
+
+/// `wgmma_f16_256x192(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_256x192: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_256x192");
+
 /// `wgmma_f16_32(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_32: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_32");
+
+/// `wgmma_f16_40(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_40: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_40");
 
 /// `wgmma_f16_48(a, b, c, problem, schedule)`
 ///
@@ -776,17 +1052,35 @@ pub const wgmma_f16_32: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_48: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_48");
 
+/// `wgmma_f16_56(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_56: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_56");
+
 /// `wgmma_f16_64(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_64: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_64");
 
+/// `wgmma_f16_72(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_72: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_72");
+
 /// `wgmma_f16_80(a, b, c, problem, schedule)`
 ///
 /// Only on `sm_90a`.
 #[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
 pub const wgmma_f16_80: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_80");
+
+/// `wgmma_f16_88(a, b, c, problem, schedule)`
+///
+/// Only on `sm_90a`.
+#[allow(dead_code, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic)]
+pub const wgmma_f16_88: ::hip::Signature<'static, (::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)> = ::hip::Signature::new("wgmma_f16_88");
 
 /// `wgmma_f16_96(a, b, c, problem, schedule)`
 ///
@@ -972,6 +1266,18 @@ mod generated_kernels {
         ///
         /// Only on `sm_90a`.
         pub dmma_96x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_thrice_32x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_thrice_32x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_thrice_48x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_thrice_48x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `dmma_thrice_64x64(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub dmma_thrice_64x64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `f16_nn_128x128(a, b, c, problem)`
         ///
         /// Only on `gfx8`, `gfx9-generic`, `gfx9-4-generic`, `gfx10-1-generic`, `gfx10-3-generic`, `gfx11-generic`, `gfx12-generic`, `gfx900`, `gfx906`, `gfx908`, `gfx90a`, `gfx950`, `gfx1010`, `gfx1011`, `gfx1012`, `gfx1030`, `compute_75`, `compute_80`.
@@ -1184,18 +1490,34 @@ mod generated_kernels {
         ///
         /// Only on `sm_90a`.
         pub repack_64: ::core::option::Option<::hip::Kernel<(::hip::In<u8>, u64, u64, ::hip::InOut<u8>, u32, u32, u32, u32)>>,
+        /// `wgmma_bf16_104(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_104: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_112(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_112: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_120(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_120: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_128(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_136(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_136: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_144(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_144: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_152(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_152: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_16(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
@@ -1204,62 +1526,154 @@ mod generated_kernels {
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_160: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_168(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_168: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_176(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_176: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_184(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_184: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_192(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_192: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_200(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_200: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_208(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_208: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_216(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_216: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_224(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_224: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_232(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_232: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_24(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_24: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_240(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_240: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_248(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_248: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_256(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256x136(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256x136: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256x144(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256x144: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256x152(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256x152: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256x160(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256x160: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256x168(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256x168: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256x176(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256x176: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256x184(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256x184: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_256x192(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_256x192: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_32(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_32: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_40(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_40: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_48(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_48: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_56(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_56: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_64(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_72(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_72: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_80(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_80: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_bf16_88(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_bf16_88: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_bf16_96(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_bf16_96: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_104(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_104: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_112(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_112: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_120(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_120: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_128(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_128: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_136(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_136: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_144(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_144: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_152(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_152: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_16(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
@@ -1268,46 +1682,122 @@ mod generated_kernels {
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_160: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_168(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_168: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_176(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_176: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_184(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_184: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_192(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_192: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_200(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_200: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_208(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_208: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_216(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_216: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_224(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_224: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_232(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_232: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_24(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_24: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_240(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_240: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_248(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_248: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_256(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_256: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256x136(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256x136: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256x144(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256x144: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256x152(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256x152: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256x160(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256x160: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256x168(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256x168: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256x176(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256x176: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256x184(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256x184: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_256x192(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_256x192: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_32(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_32: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_40(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_40: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_48(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_48: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_56(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_56: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_64(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_64: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_72(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_72: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_80(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
         pub wgmma_f16_80: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
+        /// `wgmma_f16_88(a, b, c, problem, schedule)`
+        ///
+        /// Only on `sm_90a`.
+        pub wgmma_f16_88: ::core::option::Option<::hip::Kernel<(::hip::TensorMap<'static>, ::hip::TensorMap<'static>, ::hip::InOut<u8>, Problem, Schedule)>>,
         /// `wgmma_f16_96(a, b, c, problem, schedule)`
         ///
         /// Only on `sm_90a`.
@@ -1376,6 +1866,9 @@ mod generated_kernels {
                 dmma_80x128: module.object().kernel("dmma_80x128").map(|_| module.kernel(super::dmma_80x128)).transpose()?,
                 dmma_96x128: module.object().kernel("dmma_96x128").map(|_| module.kernel(super::dmma_96x128)).transpose()?,
                 dmma_96x64: module.object().kernel("dmma_96x64").map(|_| module.kernel(super::dmma_96x64)).transpose()?,
+                dmma_thrice_32x64: module.object().kernel("dmma_thrice_32x64").map(|_| module.kernel(super::dmma_thrice_32x64)).transpose()?,
+                dmma_thrice_48x64: module.object().kernel("dmma_thrice_48x64").map(|_| module.kernel(super::dmma_thrice_48x64)).transpose()?,
+                dmma_thrice_64x64: module.object().kernel("dmma_thrice_64x64").map(|_| module.kernel(super::dmma_thrice_64x64)).transpose()?,
                 f16_nn_128x128: module.object().kernel("f16_nn_128x128").map(|_| module.kernel(super::f16_nn_128x128)).transpose()?,
                 f16_nn_128x256: module.object().kernel("f16_nn_128x256").map(|_| module.kernel(super::f16_nn_128x256)).transpose()?,
                 f16_nn_256x256: module.object().kernel("f16_nn_256x256").map(|_| module.kernel(super::f16_nn_256x256)).transpose()?,
@@ -1431,37 +1924,83 @@ mod generated_kernels {
                 repack_16: module.object().kernel("repack_16").map(|_| module.kernel(super::repack_16)).transpose()?,
                 repack_32: module.object().kernel("repack_32").map(|_| module.kernel(super::repack_32)).transpose()?,
                 repack_64: module.object().kernel("repack_64").map(|_| module.kernel(super::repack_64)).transpose()?,
+                wgmma_bf16_104: module.object().kernel("wgmma_bf16_104").map(|_| module.kernel(super::wgmma_bf16_104)).transpose()?,
                 wgmma_bf16_112: module.object().kernel("wgmma_bf16_112").map(|_| module.kernel(super::wgmma_bf16_112)).transpose()?,
+                wgmma_bf16_120: module.object().kernel("wgmma_bf16_120").map(|_| module.kernel(super::wgmma_bf16_120)).transpose()?,
                 wgmma_bf16_128: module.object().kernel("wgmma_bf16_128").map(|_| module.kernel(super::wgmma_bf16_128)).transpose()?,
+                wgmma_bf16_136: module.object().kernel("wgmma_bf16_136").map(|_| module.kernel(super::wgmma_bf16_136)).transpose()?,
                 wgmma_bf16_144: module.object().kernel("wgmma_bf16_144").map(|_| module.kernel(super::wgmma_bf16_144)).transpose()?,
+                wgmma_bf16_152: module.object().kernel("wgmma_bf16_152").map(|_| module.kernel(super::wgmma_bf16_152)).transpose()?,
                 wgmma_bf16_16: module.object().kernel("wgmma_bf16_16").map(|_| module.kernel(super::wgmma_bf16_16)).transpose()?,
                 wgmma_bf16_160: module.object().kernel("wgmma_bf16_160").map(|_| module.kernel(super::wgmma_bf16_160)).transpose()?,
+                wgmma_bf16_168: module.object().kernel("wgmma_bf16_168").map(|_| module.kernel(super::wgmma_bf16_168)).transpose()?,
                 wgmma_bf16_176: module.object().kernel("wgmma_bf16_176").map(|_| module.kernel(super::wgmma_bf16_176)).transpose()?,
+                wgmma_bf16_184: module.object().kernel("wgmma_bf16_184").map(|_| module.kernel(super::wgmma_bf16_184)).transpose()?,
                 wgmma_bf16_192: module.object().kernel("wgmma_bf16_192").map(|_| module.kernel(super::wgmma_bf16_192)).transpose()?,
+                wgmma_bf16_200: module.object().kernel("wgmma_bf16_200").map(|_| module.kernel(super::wgmma_bf16_200)).transpose()?,
                 wgmma_bf16_208: module.object().kernel("wgmma_bf16_208").map(|_| module.kernel(super::wgmma_bf16_208)).transpose()?,
+                wgmma_bf16_216: module.object().kernel("wgmma_bf16_216").map(|_| module.kernel(super::wgmma_bf16_216)).transpose()?,
                 wgmma_bf16_224: module.object().kernel("wgmma_bf16_224").map(|_| module.kernel(super::wgmma_bf16_224)).transpose()?,
+                wgmma_bf16_232: module.object().kernel("wgmma_bf16_232").map(|_| module.kernel(super::wgmma_bf16_232)).transpose()?,
+                wgmma_bf16_24: module.object().kernel("wgmma_bf16_24").map(|_| module.kernel(super::wgmma_bf16_24)).transpose()?,
                 wgmma_bf16_240: module.object().kernel("wgmma_bf16_240").map(|_| module.kernel(super::wgmma_bf16_240)).transpose()?,
+                wgmma_bf16_248: module.object().kernel("wgmma_bf16_248").map(|_| module.kernel(super::wgmma_bf16_248)).transpose()?,
                 wgmma_bf16_256: module.object().kernel("wgmma_bf16_256").map(|_| module.kernel(super::wgmma_bf16_256)).transpose()?,
+                wgmma_bf16_256x136: module.object().kernel("wgmma_bf16_256x136").map(|_| module.kernel(super::wgmma_bf16_256x136)).transpose()?,
+                wgmma_bf16_256x144: module.object().kernel("wgmma_bf16_256x144").map(|_| module.kernel(super::wgmma_bf16_256x144)).transpose()?,
+                wgmma_bf16_256x152: module.object().kernel("wgmma_bf16_256x152").map(|_| module.kernel(super::wgmma_bf16_256x152)).transpose()?,
+                wgmma_bf16_256x160: module.object().kernel("wgmma_bf16_256x160").map(|_| module.kernel(super::wgmma_bf16_256x160)).transpose()?,
+                wgmma_bf16_256x168: module.object().kernel("wgmma_bf16_256x168").map(|_| module.kernel(super::wgmma_bf16_256x168)).transpose()?,
+                wgmma_bf16_256x176: module.object().kernel("wgmma_bf16_256x176").map(|_| module.kernel(super::wgmma_bf16_256x176)).transpose()?,
+                wgmma_bf16_256x184: module.object().kernel("wgmma_bf16_256x184").map(|_| module.kernel(super::wgmma_bf16_256x184)).transpose()?,
+                wgmma_bf16_256x192: module.object().kernel("wgmma_bf16_256x192").map(|_| module.kernel(super::wgmma_bf16_256x192)).transpose()?,
                 wgmma_bf16_32: module.object().kernel("wgmma_bf16_32").map(|_| module.kernel(super::wgmma_bf16_32)).transpose()?,
+                wgmma_bf16_40: module.object().kernel("wgmma_bf16_40").map(|_| module.kernel(super::wgmma_bf16_40)).transpose()?,
                 wgmma_bf16_48: module.object().kernel("wgmma_bf16_48").map(|_| module.kernel(super::wgmma_bf16_48)).transpose()?,
+                wgmma_bf16_56: module.object().kernel("wgmma_bf16_56").map(|_| module.kernel(super::wgmma_bf16_56)).transpose()?,
                 wgmma_bf16_64: module.object().kernel("wgmma_bf16_64").map(|_| module.kernel(super::wgmma_bf16_64)).transpose()?,
+                wgmma_bf16_72: module.object().kernel("wgmma_bf16_72").map(|_| module.kernel(super::wgmma_bf16_72)).transpose()?,
                 wgmma_bf16_80: module.object().kernel("wgmma_bf16_80").map(|_| module.kernel(super::wgmma_bf16_80)).transpose()?,
+                wgmma_bf16_88: module.object().kernel("wgmma_bf16_88").map(|_| module.kernel(super::wgmma_bf16_88)).transpose()?,
                 wgmma_bf16_96: module.object().kernel("wgmma_bf16_96").map(|_| module.kernel(super::wgmma_bf16_96)).transpose()?,
+                wgmma_f16_104: module.object().kernel("wgmma_f16_104").map(|_| module.kernel(super::wgmma_f16_104)).transpose()?,
                 wgmma_f16_112: module.object().kernel("wgmma_f16_112").map(|_| module.kernel(super::wgmma_f16_112)).transpose()?,
+                wgmma_f16_120: module.object().kernel("wgmma_f16_120").map(|_| module.kernel(super::wgmma_f16_120)).transpose()?,
                 wgmma_f16_128: module.object().kernel("wgmma_f16_128").map(|_| module.kernel(super::wgmma_f16_128)).transpose()?,
+                wgmma_f16_136: module.object().kernel("wgmma_f16_136").map(|_| module.kernel(super::wgmma_f16_136)).transpose()?,
                 wgmma_f16_144: module.object().kernel("wgmma_f16_144").map(|_| module.kernel(super::wgmma_f16_144)).transpose()?,
+                wgmma_f16_152: module.object().kernel("wgmma_f16_152").map(|_| module.kernel(super::wgmma_f16_152)).transpose()?,
                 wgmma_f16_16: module.object().kernel("wgmma_f16_16").map(|_| module.kernel(super::wgmma_f16_16)).transpose()?,
                 wgmma_f16_160: module.object().kernel("wgmma_f16_160").map(|_| module.kernel(super::wgmma_f16_160)).transpose()?,
+                wgmma_f16_168: module.object().kernel("wgmma_f16_168").map(|_| module.kernel(super::wgmma_f16_168)).transpose()?,
                 wgmma_f16_176: module.object().kernel("wgmma_f16_176").map(|_| module.kernel(super::wgmma_f16_176)).transpose()?,
+                wgmma_f16_184: module.object().kernel("wgmma_f16_184").map(|_| module.kernel(super::wgmma_f16_184)).transpose()?,
                 wgmma_f16_192: module.object().kernel("wgmma_f16_192").map(|_| module.kernel(super::wgmma_f16_192)).transpose()?,
+                wgmma_f16_200: module.object().kernel("wgmma_f16_200").map(|_| module.kernel(super::wgmma_f16_200)).transpose()?,
                 wgmma_f16_208: module.object().kernel("wgmma_f16_208").map(|_| module.kernel(super::wgmma_f16_208)).transpose()?,
+                wgmma_f16_216: module.object().kernel("wgmma_f16_216").map(|_| module.kernel(super::wgmma_f16_216)).transpose()?,
                 wgmma_f16_224: module.object().kernel("wgmma_f16_224").map(|_| module.kernel(super::wgmma_f16_224)).transpose()?,
+                wgmma_f16_232: module.object().kernel("wgmma_f16_232").map(|_| module.kernel(super::wgmma_f16_232)).transpose()?,
+                wgmma_f16_24: module.object().kernel("wgmma_f16_24").map(|_| module.kernel(super::wgmma_f16_24)).transpose()?,
                 wgmma_f16_240: module.object().kernel("wgmma_f16_240").map(|_| module.kernel(super::wgmma_f16_240)).transpose()?,
+                wgmma_f16_248: module.object().kernel("wgmma_f16_248").map(|_| module.kernel(super::wgmma_f16_248)).transpose()?,
                 wgmma_f16_256: module.object().kernel("wgmma_f16_256").map(|_| module.kernel(super::wgmma_f16_256)).transpose()?,
+                wgmma_f16_256x136: module.object().kernel("wgmma_f16_256x136").map(|_| module.kernel(super::wgmma_f16_256x136)).transpose()?,
+                wgmma_f16_256x144: module.object().kernel("wgmma_f16_256x144").map(|_| module.kernel(super::wgmma_f16_256x144)).transpose()?,
+                wgmma_f16_256x152: module.object().kernel("wgmma_f16_256x152").map(|_| module.kernel(super::wgmma_f16_256x152)).transpose()?,
+                wgmma_f16_256x160: module.object().kernel("wgmma_f16_256x160").map(|_| module.kernel(super::wgmma_f16_256x160)).transpose()?,
+                wgmma_f16_256x168: module.object().kernel("wgmma_f16_256x168").map(|_| module.kernel(super::wgmma_f16_256x168)).transpose()?,
+                wgmma_f16_256x176: module.object().kernel("wgmma_f16_256x176").map(|_| module.kernel(super::wgmma_f16_256x176)).transpose()?,
+                wgmma_f16_256x184: module.object().kernel("wgmma_f16_256x184").map(|_| module.kernel(super::wgmma_f16_256x184)).transpose()?,
+                wgmma_f16_256x192: module.object().kernel("wgmma_f16_256x192").map(|_| module.kernel(super::wgmma_f16_256x192)).transpose()?,
                 wgmma_f16_32: module.object().kernel("wgmma_f16_32").map(|_| module.kernel(super::wgmma_f16_32)).transpose()?,
+                wgmma_f16_40: module.object().kernel("wgmma_f16_40").map(|_| module.kernel(super::wgmma_f16_40)).transpose()?,
                 wgmma_f16_48: module.object().kernel("wgmma_f16_48").map(|_| module.kernel(super::wgmma_f16_48)).transpose()?,
+                wgmma_f16_56: module.object().kernel("wgmma_f16_56").map(|_| module.kernel(super::wgmma_f16_56)).transpose()?,
                 wgmma_f16_64: module.object().kernel("wgmma_f16_64").map(|_| module.kernel(super::wgmma_f16_64)).transpose()?,
+                wgmma_f16_72: module.object().kernel("wgmma_f16_72").map(|_| module.kernel(super::wgmma_f16_72)).transpose()?,
                 wgmma_f16_80: module.object().kernel("wgmma_f16_80").map(|_| module.kernel(super::wgmma_f16_80)).transpose()?,
+                wgmma_f16_88: module.object().kernel("wgmma_f16_88").map(|_| module.kernel(super::wgmma_f16_88)).transpose()?,
                 wgmma_f16_96: module.object().kernel("wgmma_f16_96").map(|_| module.kernel(super::wgmma_f16_96)).transpose()?,
                 module,
             })
@@ -1486,8 +2025,8 @@ mod generated_kernels {
         pub const MAX_STAGES: ::hip::Global<'static, u32> = ::hip::Global::new("MAX_STAGES");
         /// `WIDE_LOADS_MUST_ALIGN`
         pub const WIDE_LOADS_MUST_ALIGN: ::hip::Global<'static, u8> = ::hip::Global::new("WIDE_LOADS_MUST_ALIGN");
-        /// `_ZN3FmaILi128ELi128EE11HAS_HELPERSE`
-        pub const _ZN3FmaILi128ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi128EE11HAS_HELPERSE");
+        /// `WRITER_WARPS`
+        pub const WRITER_WARPS: ::hip::Global<'static, u32> = ::hip::Global::new("WRITER_WARPS");
         /// `_ZN3FmaILi128ELi128EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi128ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE12WARPS_ACROSSE");
         /// `_ZN3FmaILi128ELi128EE5PITCHE`
@@ -1502,8 +2041,8 @@ mod generated_kernels {
         pub const _ZN3FmaILi128ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE7PATCHESE");
         /// `_ZN3FmaILi128ELi128EE7THREADSE`
         pub const _ZN3FmaILi128ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi128EE7THREADSE");
-        /// `_ZN3FmaILi128ELi256EE11HAS_HELPERSE`
-        pub const _ZN3FmaILi128ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi256EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi128ELi128EE9REGISTERSE`
+        pub const _ZN3FmaILi128ELi128EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN3FmaILi128ELi128EE9REGISTERSE");
         /// `_ZN3FmaILi128ELi256EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi128ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE12WARPS_ACROSSE");
         /// `_ZN3FmaILi128ELi256EE5PITCHE`
@@ -1518,8 +2057,8 @@ mod generated_kernels {
         pub const _ZN3FmaILi128ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE7PATCHESE");
         /// `_ZN3FmaILi128ELi256EE7THREADSE`
         pub const _ZN3FmaILi128ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi256EE7THREADSE");
-        /// `_ZN3FmaILi128ELi64EE11HAS_HELPERSE`
-        pub const _ZN3FmaILi128ELi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi128ELi64EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi128ELi256EE9REGISTERSE`
+        pub const _ZN3FmaILi128ELi256EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN3FmaILi128ELi256EE9REGISTERSE");
         /// `_ZN3FmaILi128ELi64EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi128ELi64EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE12WARPS_ACROSSE");
         /// `_ZN3FmaILi128ELi64EE5PITCHE`
@@ -1534,8 +2073,8 @@ mod generated_kernels {
         pub const _ZN3FmaILi128ELi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE7PATCHESE");
         /// `_ZN3FmaILi128ELi64EE7THREADSE`
         pub const _ZN3FmaILi128ELi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi128ELi64EE7THREADSE");
-        /// `_ZN3FmaILi192ELi128EE11HAS_HELPERSE`
-        pub const _ZN3FmaILi192ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi192ELi128EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi128ELi64EE9REGISTERSE`
+        pub const _ZN3FmaILi128ELi64EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN3FmaILi128ELi64EE9REGISTERSE");
         /// `_ZN3FmaILi192ELi128EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi192ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE12WARPS_ACROSSE");
         /// `_ZN3FmaILi192ELi128EE5PITCHE`
@@ -1550,8 +2089,8 @@ mod generated_kernels {
         pub const _ZN3FmaILi192ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE7PATCHESE");
         /// `_ZN3FmaILi192ELi128EE7THREADSE`
         pub const _ZN3FmaILi192ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi192ELi128EE7THREADSE");
-        /// `_ZN3FmaILi32ELi256EE11HAS_HELPERSE`
-        pub const _ZN3FmaILi32ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi32ELi256EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi192ELi128EE9REGISTERSE`
+        pub const _ZN3FmaILi192ELi128EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN3FmaILi192ELi128EE9REGISTERSE");
         /// `_ZN3FmaILi32ELi256EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi32ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE12WARPS_ACROSSE");
         /// `_ZN3FmaILi32ELi256EE5PITCHE`
@@ -1566,8 +2105,8 @@ mod generated_kernels {
         pub const _ZN3FmaILi32ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE7PATCHESE");
         /// `_ZN3FmaILi32ELi256EE7THREADSE`
         pub const _ZN3FmaILi32ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi32ELi256EE7THREADSE");
-        /// `_ZN3FmaILi64ELi128EE11HAS_HELPERSE`
-        pub const _ZN3FmaILi64ELi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi64ELi128EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi32ELi256EE9REGISTERSE`
+        pub const _ZN3FmaILi32ELi256EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN3FmaILi32ELi256EE9REGISTERSE");
         /// `_ZN3FmaILi64ELi128EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi64ELi128EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE12WARPS_ACROSSE");
         /// `_ZN3FmaILi64ELi128EE5PITCHE`
@@ -1582,8 +2121,8 @@ mod generated_kernels {
         pub const _ZN3FmaILi64ELi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE7PATCHESE");
         /// `_ZN3FmaILi64ELi128EE7THREADSE`
         pub const _ZN3FmaILi64ELi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi128EE7THREADSE");
-        /// `_ZN3FmaILi64ELi256EE11HAS_HELPERSE`
-        pub const _ZN3FmaILi64ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi64ELi256EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi64ELi128EE9REGISTERSE`
+        pub const _ZN3FmaILi64ELi128EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN3FmaILi64ELi128EE9REGISTERSE");
         /// `_ZN3FmaILi64ELi256EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi64ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE12WARPS_ACROSSE");
         /// `_ZN3FmaILi64ELi256EE5PITCHE`
@@ -1598,8 +2137,8 @@ mod generated_kernels {
         pub const _ZN3FmaILi64ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE7PATCHESE");
         /// `_ZN3FmaILi64ELi256EE7THREADSE`
         pub const _ZN3FmaILi64ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi64ELi256EE7THREADSE");
-        /// `_ZN3FmaILi96ELi256EE11HAS_HELPERSE`
-        pub const _ZN3FmaILi96ELi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN3FmaILi96ELi256EE11HAS_HELPERSE");
+        /// `_ZN3FmaILi64ELi256EE9REGISTERSE`
+        pub const _ZN3FmaILi64ELi256EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN3FmaILi64ELi256EE9REGISTERSE");
         /// `_ZN3FmaILi96ELi256EE12WARPS_ACROSSE`
         pub const _ZN3FmaILi96ELi256EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE12WARPS_ACROSSE");
         /// `_ZN3FmaILi96ELi256EE5PITCHE`
@@ -1614,174 +2153,212 @@ mod generated_kernels {
         pub const _ZN3FmaILi96ELi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE7PATCHESE");
         /// `_ZN3FmaILi96ELi256EE7THREADSE`
         pub const _ZN3FmaILi96ELi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN3FmaILi96ELi256EE7THREADSE");
-        /// `_ZN4DmmaILi128ELi128ELi2EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi128ELi128ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi128ELi128ELi2EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi128ELi128ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi128ELi128ELi2EE6BLOCKSE`
-        pub const _ZN4DmmaILi128ELi128ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE6BLOCKSE");
-        /// `_ZN4DmmaILi128ELi128ELi2EE7COLUMNSE`
-        pub const _ZN4DmmaILi128ELi128ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE7COLUMNSE");
-        /// `_ZN4DmmaILi128ELi128ELi2EE7PATCHESE`
-        pub const _ZN4DmmaILi128ELi128ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE7PATCHESE");
-        /// `_ZN4DmmaILi128ELi128ELi2EE7THREADSE`
-        pub const _ZN4DmmaILi128ELi128ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2EE7THREADSE");
-        /// `_ZN4DmmaILi128ELi64ELi4EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi128ELi64ELi4EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi128ELi64ELi4EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi128ELi64ELi4EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi128ELi64ELi4EE6BLOCKSE`
-        pub const _ZN4DmmaILi128ELi64ELi4EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE6BLOCKSE");
-        /// `_ZN4DmmaILi128ELi64ELi4EE7COLUMNSE`
-        pub const _ZN4DmmaILi128ELi64ELi4EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE7COLUMNSE");
-        /// `_ZN4DmmaILi128ELi64ELi4EE7PATCHESE`
-        pub const _ZN4DmmaILi128ELi64ELi4EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE7PATCHESE");
-        /// `_ZN4DmmaILi128ELi64ELi4EE7THREADSE`
-        pub const _ZN4DmmaILi128ELi64ELi4EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4EE7THREADSE");
-        /// `_ZN4DmmaILi16ELi64ELi1EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi16ELi64ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi16ELi64ELi1EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi16ELi64ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi16ELi64ELi1EE6BLOCKSE`
-        pub const _ZN4DmmaILi16ELi64ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE6BLOCKSE");
-        /// `_ZN4DmmaILi16ELi64ELi1EE7COLUMNSE`
-        pub const _ZN4DmmaILi16ELi64ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE7COLUMNSE");
-        /// `_ZN4DmmaILi16ELi64ELi1EE7PATCHESE`
-        pub const _ZN4DmmaILi16ELi64ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE7PATCHESE");
-        /// `_ZN4DmmaILi16ELi64ELi1EE7THREADSE`
-        pub const _ZN4DmmaILi16ELi64ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1EE7THREADSE");
-        /// `_ZN4DmmaILi32ELi128ELi1EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi32ELi128ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi32ELi128ELi1EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi32ELi128ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi32ELi128ELi1EE6BLOCKSE`
-        pub const _ZN4DmmaILi32ELi128ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE6BLOCKSE");
-        /// `_ZN4DmmaILi32ELi128ELi1EE7COLUMNSE`
-        pub const _ZN4DmmaILi32ELi128ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE7COLUMNSE");
-        /// `_ZN4DmmaILi32ELi128ELi1EE7PATCHESE`
-        pub const _ZN4DmmaILi32ELi128ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE7PATCHESE");
-        /// `_ZN4DmmaILi32ELi128ELi1EE7THREADSE`
-        pub const _ZN4DmmaILi32ELi128ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1EE7THREADSE");
-        /// `_ZN4DmmaILi32ELi32ELi2EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi32ELi32ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi32ELi32ELi2EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi32ELi32ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi32ELi32ELi2EE6BLOCKSE`
-        pub const _ZN4DmmaILi32ELi32ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE6BLOCKSE");
-        /// `_ZN4DmmaILi32ELi32ELi2EE7COLUMNSE`
-        pub const _ZN4DmmaILi32ELi32ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE7COLUMNSE");
-        /// `_ZN4DmmaILi32ELi32ELi2EE7PATCHESE`
-        pub const _ZN4DmmaILi32ELi32ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE7PATCHESE");
-        /// `_ZN4DmmaILi32ELi32ELi2EE7THREADSE`
-        pub const _ZN4DmmaILi32ELi32ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2EE7THREADSE");
-        /// `_ZN4DmmaILi32ELi64ELi2EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi32ELi64ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi32ELi64ELi2EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi32ELi64ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi32ELi64ELi2EE6BLOCKSE`
-        pub const _ZN4DmmaILi32ELi64ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE6BLOCKSE");
-        /// `_ZN4DmmaILi32ELi64ELi2EE7COLUMNSE`
-        pub const _ZN4DmmaILi32ELi64ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE7COLUMNSE");
-        /// `_ZN4DmmaILi32ELi64ELi2EE7PATCHESE`
-        pub const _ZN4DmmaILi32ELi64ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE7PATCHESE");
-        /// `_ZN4DmmaILi32ELi64ELi2EE7THREADSE`
-        pub const _ZN4DmmaILi32ELi64ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2EE7THREADSE");
-        /// `_ZN4DmmaILi48ELi128ELi1EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi48ELi128ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi48ELi128ELi1EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi48ELi128ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi48ELi128ELi1EE6BLOCKSE`
-        pub const _ZN4DmmaILi48ELi128ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE6BLOCKSE");
-        /// `_ZN4DmmaILi48ELi128ELi1EE7COLUMNSE`
-        pub const _ZN4DmmaILi48ELi128ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE7COLUMNSE");
-        /// `_ZN4DmmaILi48ELi128ELi1EE7PATCHESE`
-        pub const _ZN4DmmaILi48ELi128ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE7PATCHESE");
-        /// `_ZN4DmmaILi48ELi128ELi1EE7THREADSE`
-        pub const _ZN4DmmaILi48ELi128ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1EE7THREADSE");
-        /// `_ZN4DmmaILi48ELi64ELi1EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi48ELi64ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi48ELi64ELi1EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi48ELi64ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi48ELi64ELi1EE6BLOCKSE`
-        pub const _ZN4DmmaILi48ELi64ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE6BLOCKSE");
-        /// `_ZN4DmmaILi48ELi64ELi1EE7COLUMNSE`
-        pub const _ZN4DmmaILi48ELi64ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE7COLUMNSE");
-        /// `_ZN4DmmaILi48ELi64ELi1EE7PATCHESE`
-        pub const _ZN4DmmaILi48ELi64ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE7PATCHESE");
-        /// `_ZN4DmmaILi48ELi64ELi1EE7THREADSE`
-        pub const _ZN4DmmaILi48ELi64ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1EE7THREADSE");
-        /// `_ZN4DmmaILi64ELi128ELi2EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi64ELi128ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi64ELi128ELi2EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi64ELi128ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi64ELi128ELi2EE6BLOCKSE`
-        pub const _ZN4DmmaILi64ELi128ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE6BLOCKSE");
-        /// `_ZN4DmmaILi64ELi128ELi2EE7COLUMNSE`
-        pub const _ZN4DmmaILi64ELi128ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE7COLUMNSE");
-        /// `_ZN4DmmaILi64ELi128ELi2EE7PATCHESE`
-        pub const _ZN4DmmaILi64ELi128ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE7PATCHESE");
-        /// `_ZN4DmmaILi64ELi128ELi2EE7THREADSE`
-        pub const _ZN4DmmaILi64ELi128ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2EE7THREADSE");
-        /// `_ZN4DmmaILi64ELi32ELi4EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi64ELi32ELi4EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi64ELi32ELi4EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi64ELi32ELi4EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi64ELi32ELi4EE6BLOCKSE`
-        pub const _ZN4DmmaILi64ELi32ELi4EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE6BLOCKSE");
-        /// `_ZN4DmmaILi64ELi32ELi4EE7COLUMNSE`
-        pub const _ZN4DmmaILi64ELi32ELi4EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE7COLUMNSE");
-        /// `_ZN4DmmaILi64ELi32ELi4EE7PATCHESE`
-        pub const _ZN4DmmaILi64ELi32ELi4EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE7PATCHESE");
-        /// `_ZN4DmmaILi64ELi32ELi4EE7THREADSE`
-        pub const _ZN4DmmaILi64ELi32ELi4EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4EE7THREADSE");
-        /// `_ZN4DmmaILi64ELi64ELi2EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi64ELi64ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi64ELi64ELi2EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi64ELi64ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi64ELi64ELi2EE6BLOCKSE`
-        pub const _ZN4DmmaILi64ELi64ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE6BLOCKSE");
-        /// `_ZN4DmmaILi64ELi64ELi2EE7COLUMNSE`
-        pub const _ZN4DmmaILi64ELi64ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE7COLUMNSE");
-        /// `_ZN4DmmaILi64ELi64ELi2EE7PATCHESE`
-        pub const _ZN4DmmaILi64ELi64ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE7PATCHESE");
-        /// `_ZN4DmmaILi64ELi64ELi2EE7THREADSE`
-        pub const _ZN4DmmaILi64ELi64ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2EE7THREADSE");
-        /// `_ZN4DmmaILi80ELi128ELi1EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi80ELi128ELi1EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi80ELi128ELi1EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi80ELi128ELi1EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi80ELi128ELi1EE6BLOCKSE`
-        pub const _ZN4DmmaILi80ELi128ELi1EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE6BLOCKSE");
-        /// `_ZN4DmmaILi80ELi128ELi1EE7COLUMNSE`
-        pub const _ZN4DmmaILi80ELi128ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE7COLUMNSE");
-        /// `_ZN4DmmaILi80ELi128ELi1EE7PATCHESE`
-        pub const _ZN4DmmaILi80ELi128ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE7PATCHESE");
-        /// `_ZN4DmmaILi80ELi128ELi1EE7THREADSE`
-        pub const _ZN4DmmaILi80ELi128ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1EE7THREADSE");
-        /// `_ZN4DmmaILi96ELi128ELi2EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi96ELi128ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi96ELi128ELi2EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi96ELi128ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi96ELi128ELi2EE6BLOCKSE`
-        pub const _ZN4DmmaILi96ELi128ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE6BLOCKSE");
-        /// `_ZN4DmmaILi96ELi128ELi2EE7COLUMNSE`
-        pub const _ZN4DmmaILi96ELi128ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE7COLUMNSE");
-        /// `_ZN4DmmaILi96ELi128ELi2EE7PATCHESE`
-        pub const _ZN4DmmaILi96ELi128ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE7PATCHESE");
-        /// `_ZN4DmmaILi96ELi128ELi2EE7THREADSE`
-        pub const _ZN4DmmaILi96ELi128ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2EE7THREADSE");
-        /// `_ZN4DmmaILi96ELi64ELi2EE11HAS_HELPERSE`
-        pub const _ZN4DmmaILi96ELi64ELi2EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE11HAS_HELPERSE");
-        /// `_ZN4DmmaILi96ELi64ELi2EE12WARPS_ACROSSE`
-        pub const _ZN4DmmaILi96ELi64ELi2EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE12WARPS_ACROSSE");
-        /// `_ZN4DmmaILi96ELi64ELi2EE6BLOCKSE`
-        pub const _ZN4DmmaILi96ELi64ELi2EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE6BLOCKSE");
-        /// `_ZN4DmmaILi96ELi64ELi2EE7COLUMNSE`
-        pub const _ZN4DmmaILi96ELi64ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE7COLUMNSE");
-        /// `_ZN4DmmaILi96ELi64ELi2EE7PATCHESE`
-        pub const _ZN4DmmaILi96ELi64ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE7PATCHESE");
-        /// `_ZN4DmmaILi96ELi64ELi2EE7THREADSE`
-        pub const _ZN4DmmaILi96ELi64ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2EE7THREADSE");
+        /// `_ZN3FmaILi96ELi256EE9REGISTERSE`
+        pub const _ZN3FmaILi96ELi256EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN3FmaILi96ELi256EE9REGISTERSE");
+        /// `_ZN4DmmaILi128ELi128ELi2ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi128ELi128ELi2ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi128ELi128ELi2ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi128ELi128ELi2ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi128ELi128ELi2ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi128ELi128ELi2ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi128ELi128ELi2ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi128ELi128ELi2ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi128ELi128ELi2ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi128ELi128ELi2ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi128ELi128ELi2ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi128ELi128ELi2ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi128ELi128ELi2ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi128ELi64ELi4ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi128ELi64ELi4ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi128ELi64ELi4ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi128ELi64ELi4ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi128ELi64ELi4ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi128ELi64ELi4ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi128ELi64ELi4ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi128ELi64ELi4ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi128ELi64ELi4ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi128ELi64ELi4ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi128ELi64ELi4ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi128ELi64ELi4ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi128ELi64ELi4ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi16ELi64ELi1ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi16ELi64ELi1ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi16ELi64ELi1ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi16ELi64ELi1ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi16ELi64ELi1ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi16ELi64ELi1ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi16ELi64ELi1ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi16ELi64ELi1ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi16ELi64ELi1ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi16ELi64ELi1ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi16ELi64ELi1ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi16ELi64ELi1ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi16ELi64ELi1ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi32ELi128ELi1ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi128ELi1ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi128ELi1ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi128ELi1ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi128ELi1ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi128ELi1ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi128ELi1ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi128ELi1ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi128ELi1ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi128ELi1ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi128ELi1ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi32ELi128ELi1ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi32ELi128ELi1ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi32ELi32ELi2ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi32ELi2ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi32ELi2ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi32ELi2ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi32ELi2ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi32ELi2ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi32ELi2ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi32ELi2ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi32ELi2ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi32ELi2ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi32ELi2ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi32ELi32ELi2ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi32ELi32ELi2ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi32ELi64ELi1ELi4EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi64ELi1ELi4EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi1ELi4EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi64ELi1ELi4EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi64ELi1ELi4EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi1ELi4EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi64ELi1ELi4EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi64ELi1ELi4EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi1ELi4EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi64ELi1ELi4EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi64ELi1ELi4EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi1ELi4EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi64ELi1ELi4EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi64ELi1ELi4EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi1ELi4EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi64ELi1ELi4EE9REGISTERSE`
+        pub const _ZN4DmmaILi32ELi64ELi1ELi4EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi1ELi4EE9REGISTERSE");
+        /// `_ZN4DmmaILi32ELi64ELi2ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi32ELi64ELi2ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi32ELi64ELi2ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi32ELi64ELi2ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi32ELi64ELi2ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi32ELi64ELi2ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi32ELi64ELi2ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi32ELi64ELi2ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi32ELi64ELi2ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi32ELi64ELi2ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi32ELi64ELi2ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi32ELi64ELi2ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi32ELi64ELi2ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi48ELi128ELi1ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi48ELi128ELi1ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi48ELi128ELi1ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi48ELi128ELi1ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi48ELi128ELi1ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi48ELi128ELi1ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi48ELi128ELi1ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi48ELi128ELi1ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi48ELi128ELi1ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi48ELi128ELi1ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi48ELi128ELi1ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi48ELi128ELi1ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi48ELi128ELi1ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi4EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi4EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi4EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi4EE6BLOCKSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi4EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi4EE6BLOCKSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi4EE7COLUMNSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi4EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi4EE7COLUMNSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi4EE7PATCHESE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi4EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi4EE7PATCHESE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi4EE7THREADSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi4EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi4EE7THREADSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi4EE9REGISTERSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi4EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi4EE9REGISTERSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi48ELi64ELi1ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi48ELi64ELi1ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi48ELi64ELi1ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi64ELi128ELi2ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi128ELi2ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi128ELi2ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi128ELi2ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi128ELi2ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi128ELi2ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi128ELi2ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi128ELi2ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi128ELi2ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi128ELi2ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi128ELi2ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi64ELi128ELi2ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi64ELi128ELi2ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi64ELi32ELi4ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi32ELi4ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi32ELi4ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi32ELi4ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi32ELi4ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi32ELi4ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi32ELi4ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi32ELi4ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi32ELi4ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi32ELi4ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi32ELi4ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi64ELi32ELi4ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi64ELi32ELi4ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi4EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi4EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi4EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi4EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi4EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi4EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi4EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi4EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi4EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi4EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi4EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi4EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi4EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi4EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi4EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi4EE9REGISTERSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi4EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi4EE9REGISTERSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi64ELi64ELi2ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi64ELi64ELi2ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi64ELi64ELi2ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi80ELi128ELi1ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi80ELi128ELi1ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi80ELi128ELi1ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi80ELi128ELi1ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi80ELi128ELi1ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi80ELi128ELi1ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi80ELi128ELi1ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi80ELi128ELi1ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi80ELi128ELi1ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi80ELi128ELi1ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi80ELi128ELi1ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi80ELi128ELi1ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi80ELi128ELi1ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi96ELi128ELi2ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi96ELi128ELi2ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi96ELi128ELi2ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi96ELi128ELi2ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi96ELi128ELi2ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi96ELi128ELi2ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi96ELi128ELi2ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi96ELi128ELi2ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi96ELi128ELi2ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi96ELi128ELi2ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi96ELi128ELi2ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi96ELi128ELi2ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi96ELi128ELi2ELi8EE9REGISTERSE");
+        /// `_ZN4DmmaILi96ELi64ELi2ELi8EE12WARPS_ACROSSE`
+        pub const _ZN4DmmaILi96ELi64ELi2ELi8EE12WARPS_ACROSSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2ELi8EE12WARPS_ACROSSE");
+        /// `_ZN4DmmaILi96ELi64ELi2ELi8EE6BLOCKSE`
+        pub const _ZN4DmmaILi96ELi64ELi2ELi8EE6BLOCKSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2ELi8EE6BLOCKSE");
+        /// `_ZN4DmmaILi96ELi64ELi2ELi8EE7COLUMNSE`
+        pub const _ZN4DmmaILi96ELi64ELi2ELi8EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2ELi8EE7COLUMNSE");
+        /// `_ZN4DmmaILi96ELi64ELi2ELi8EE7PATCHESE`
+        pub const _ZN4DmmaILi96ELi64ELi2ELi8EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2ELi8EE7PATCHESE");
+        /// `_ZN4DmmaILi96ELi64ELi2ELi8EE7THREADSE`
+        pub const _ZN4DmmaILi96ELi64ELi2ELi8EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2ELi8EE7THREADSE");
+        /// `_ZN4DmmaILi96ELi64ELi2ELi8EE9REGISTERSE`
+        pub const _ZN4DmmaILi96ELi64ELi2ELi8EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN4DmmaILi96ELi64ELi2ELi8EE9REGISTERSE");
         /// `_ZN5PanelIfE4SIDEE`
         pub const _ZN5PanelIfE4SIDEE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PanelIfE4SIDEE");
         /// `_ZN5PatchIfLi64EE1WE`
@@ -1792,262 +2369,942 @@ mod generated_kernels {
         pub const _ZN5PatchIfLi64EE5PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PatchIfLi64EE5PITCHE");
         /// `_ZN5PatchIfLi64EE7COLUMNSE`
         pub const _ZN5PatchIfLi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5PatchIfLi64EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li112EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li112EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li112EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li112EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li112EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li112EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li112EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li112EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li128EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li128EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li128EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li128EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li144EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li144EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li144EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li144EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li144EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li144EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li144EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li144EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li160EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li160EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li160EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li160EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li160EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li160EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li160EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li160EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li16EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li16EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li16EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li16EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li16EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li16EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li16EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li16EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li176EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li176EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li176EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li176EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li176EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li176EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li176EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li176EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li192EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li192EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li192EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li192EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li192EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li192EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li192EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li192EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li208EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li208EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li208EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li208EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li208EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li208EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li208EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li208EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li224EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li224EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li224EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li224EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li224EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li224EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li224EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li224EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li240EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li240EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li240EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li240EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li240EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li240EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li240EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li240EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li256EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li256EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li256EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li256EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li256EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li32EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li32EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li32EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li32EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li32EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li32EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li32EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li32EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li48EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li48EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li48EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li48EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li48EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li48EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li48EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li48EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li64EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li64EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li64EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li64EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li80EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li80EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li80EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li80EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li80EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li80EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li80EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li80EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80EE7THREADSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li96EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li96EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li96EE7COLUMNSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li96EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96EE7COLUMNSE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li96EE7PATCHESE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li96EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96EE7PATCHESE");
-        /// `_ZN5WgmmaI14__hip_bfloat16Li96EE7THREADSE`
-        pub const _ZN5WgmmaI14__hip_bfloat16Li96EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi112EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi112EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi112EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi112EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi112EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi112EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi112EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi112EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi128EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi128EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi128EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi128EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi128EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi128EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi128EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi128EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi144EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi144EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi144EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi144EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi144EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi144EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi144EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi144EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi160EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi160EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi160EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi160EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi160EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi160EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi160EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi160EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi16EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi16EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi16EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi16EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi16EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi16EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi16EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi16EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi176EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi176EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi176EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi176EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi176EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi176EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi176EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi176EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi192EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi192EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi192EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi192EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi192EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi192EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi192EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi192EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi208EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi208EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi208EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi208EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi208EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi208EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi208EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi208EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi224EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi224EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi224EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi224EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi224EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi224EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi224EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi224EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi240EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi240EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi240EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi240EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi240EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi240EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi240EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi240EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi256EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi256EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi256EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi256EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi256EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi256EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi256EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi256EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi32EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi32EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi32EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi32EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi32EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi32EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi32EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi32EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi48EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi48EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi48EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi48EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi48EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi48EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi48EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi48EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi64EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi64EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi64EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi64EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi64EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi64EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi64EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi64EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi80EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi80EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi80EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi80EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi80EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi80EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi80EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi80EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80EE7THREADSE");
-        /// `_ZN5WgmmaI6__halfLi96EE11HAS_HELPERSE`
-        pub const _ZN5WgmmaI6__halfLi96EE11HAS_HELPERSE: ::hip::Global<'static, u8> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96EE11HAS_HELPERSE");
-        /// `_ZN5WgmmaI6__halfLi96EE7COLUMNSE`
-        pub const _ZN5WgmmaI6__halfLi96EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96EE7COLUMNSE");
-        /// `_ZN5WgmmaI6__halfLi96EE7PATCHESE`
-        pub const _ZN5WgmmaI6__halfLi96EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96EE7PATCHESE");
-        /// `_ZN5WgmmaI6__halfLi96EE7THREADSE`
-        pub const _ZN5WgmmaI6__halfLi96EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li104ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li104ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li104ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li104ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li112ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li112ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li120ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li120ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li120ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li120ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li128ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li128ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li136ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li136ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li144ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li144ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li152ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li152ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li160ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li160ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li168ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li168ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li16ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li16ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li176ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li176ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li184ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li184ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li192ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li192ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li200ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li200ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li200ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li200ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li208ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li208ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li216ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li216ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li216ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li216ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li224ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li224ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li232ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li232ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li232ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li232ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li240ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li240ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li248ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li248ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li248ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li248ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li24ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li24ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li24ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li24ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li256ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li256ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li32ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li32ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li40ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li40ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li40ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li40ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li48ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li48ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li56ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li56ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li56ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li56ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li64ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li64ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li72ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li72ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li72ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li72ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li80ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li80ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li88ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li88ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li88ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li88ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI14__hip_bfloat16Li96ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI14__hip_bfloat16Li96ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi104ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi104ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi104ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi104ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi104ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi104ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi104ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi104ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi104ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi104ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi104ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi104ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi104ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi104ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi104ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi104ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi104ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi104ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi112ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi112ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi112ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi112ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi112ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi112ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi112ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi112ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi112ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi112ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi112ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi112ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi112ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi120ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi120ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi120ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi120ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi120ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi120ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi120ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi120ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi120ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi120ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi120ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi120ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi120ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi120ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi120ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi120ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi120ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi120ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi128ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi128ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi128ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi128ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi128ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi128ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi128ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi128ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi128ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi128ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi128ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi128ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi128ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi136ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi136ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi136ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi136ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi136ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi136ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi136ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi136ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi136ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi136ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi136ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi136ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi136ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi136ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi136ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi136ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi136ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi136ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi136ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi136ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi136ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi136ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi136ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi136ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi136ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi144ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi144ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi144ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi144ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi144ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi144ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi144ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi144ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi144ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi144ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi144ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi144ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi144ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi144ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi144ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi144ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi144ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi144ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi144ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi144ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi144ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi144ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi144ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi144ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi144ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi152ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi152ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi152ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi152ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi152ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi152ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi152ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi152ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi152ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi152ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi152ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi152ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi152ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi152ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi152ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi152ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi152ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi152ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi152ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi152ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi152ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi152ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi152ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi152ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi152ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi160ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi160ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi160ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi160ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi160ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi160ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi160ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi160ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi160ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi160ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi160ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi160ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi160ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi160ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi160ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi160ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi160ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi160ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi160ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi160ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi160ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi160ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi160ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi160ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi160ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi168ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi168ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi168ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi168ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi168ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi168ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi168ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi168ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi168ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi168ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi168ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi168ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi168ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi168ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi168ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi168ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi168ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi168ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi168ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi168ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi168ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi168ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi168ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi168ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi168ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi16ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi16ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi16ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi16ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi16ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi16ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi16ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi16ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi16ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi16ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi16ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi16ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi16ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi176ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi176ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi176ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi176ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi176ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi176ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi176ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi176ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi176ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi176ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi176ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi176ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi176ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi176ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi176ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi176ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi176ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi176ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi176ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi176ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi176ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi176ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi176ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi176ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi176ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi184ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi184ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi184ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi184ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi184ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi184ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi184ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi184ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi184ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi184ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi184ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi184ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi184ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi184ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi184ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi184ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi184ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi184ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi184ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi184ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi184ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi184ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi184ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi184ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi184ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi192ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi192ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi192ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi192ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi192ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi192ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi192ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi192ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi192ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi192ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi192ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi192ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi192ELi2EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi192ELi2EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi2EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi192ELi2EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi192ELi2EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi2EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi192ELi2EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi192ELi2EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi2EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi192ELi2EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi192ELi2EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi2EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi192ELi2EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi192ELi2EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi2EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi192ELi2EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi192ELi2EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi192ELi2EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi200ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi200ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi200ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi200ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi200ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi200ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi200ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi200ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi200ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi200ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi200ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi200ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi200ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi200ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi200ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi200ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi200ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi200ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi208ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi208ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi208ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi208ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi208ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi208ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi208ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi208ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi208ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi208ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi208ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi208ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi208ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi216ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi216ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi216ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi216ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi216ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi216ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi216ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi216ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi216ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi216ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi216ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi216ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi216ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi216ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi216ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi216ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi216ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi216ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi224ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi224ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi224ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi224ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi224ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi224ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi224ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi224ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi224ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi224ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi224ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi224ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi224ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi232ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi232ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi232ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi232ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi232ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi232ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi232ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi232ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi232ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi232ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi232ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi232ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi232ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi232ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi232ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi232ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi232ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi232ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi240ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi240ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi240ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi240ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi240ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi240ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi240ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi240ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi240ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi240ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi240ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi240ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi240ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi248ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi248ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi248ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi248ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi248ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi248ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi248ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi248ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi248ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi248ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi248ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi248ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi248ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi248ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi248ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi248ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi248ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi248ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi24ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi24ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi24ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi24ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi24ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi24ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi24ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi24ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi24ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi24ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi24ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi24ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi24ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi24ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi24ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi24ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi24ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi24ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi256ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi256ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi256ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi256ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi256ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi256ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi256ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi256ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi256ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi256ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi256ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi256ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi256ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi32ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi32ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi32ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi32ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi32ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi32ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi32ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi32ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi32ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi32ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi32ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi32ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi32ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi40ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi40ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi40ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi40ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi40ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi40ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi40ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi40ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi40ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi40ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi40ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi40ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi40ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi40ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi40ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi40ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi40ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi40ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi48ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi48ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi48ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi48ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi48ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi48ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi48ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi48ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi48ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi48ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi48ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi48ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi48ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi56ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi56ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi56ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi56ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi56ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi56ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi56ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi56ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi56ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi56ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi56ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi56ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi56ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi56ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi56ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi56ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi56ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi56ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi64ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi64ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi64ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi64ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi64ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi64ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi64ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi64ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi64ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi64ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi64ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi64ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi64ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi72ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi72ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi72ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi72ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi72ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi72ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi72ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi72ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi72ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi72ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi72ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi72ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi72ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi72ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi72ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi72ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi72ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi72ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi80ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi80ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi80ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi80ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi80ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi80ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi80ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi80ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi80ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi80ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi80ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi80ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi80ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi88ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi88ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi88ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi88ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi88ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi88ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi88ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi88ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi88ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi88ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi88ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi88ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi88ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi88ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi88ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi88ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi88ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi88ELi1EE9REGISTERSE");
+        /// `_ZN5WgmmaI6__halfLi96ELi1EE11STRIP_PITCHE`
+        pub const _ZN5WgmmaI6__halfLi96ELi1EE11STRIP_PITCHE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96ELi1EE11STRIP_PITCHE");
+        /// `_ZN5WgmmaI6__halfLi96ELi1EE6STRIPSE`
+        pub const _ZN5WgmmaI6__halfLi96ELi1EE6STRIPSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96ELi1EE6STRIPSE");
+        /// `_ZN5WgmmaI6__halfLi96ELi1EE7COLUMNSE`
+        pub const _ZN5WgmmaI6__halfLi96ELi1EE7COLUMNSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96ELi1EE7COLUMNSE");
+        /// `_ZN5WgmmaI6__halfLi96ELi1EE7PATCHESE`
+        pub const _ZN5WgmmaI6__halfLi96ELi1EE7PATCHESE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96ELi1EE7PATCHESE");
+        /// `_ZN5WgmmaI6__halfLi96ELi1EE7THREADSE`
+        pub const _ZN5WgmmaI6__halfLi96ELi1EE7THREADSE: ::hip::Global<'static, i32> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96ELi1EE7THREADSE");
+        /// `_ZN5WgmmaI6__halfLi96ELi1EE9REGISTERSE`
+        pub const _ZN5WgmmaI6__halfLi96ELi1EE9REGISTERSE: ::hip::Global<'static, Registers> = ::hip::Global::new("_ZN5WgmmaI6__halfLi96ELi1EE9REGISTERSE");
         /// `_ZN8few_rows3RunI14__hip_bfloat16E1WE`
         pub const _ZN8few_rows3RunI14__hip_bfloat16E1WE: ::hip::Global<'static, u32> = ::hip::Global::new("_ZN8few_rows3RunI14__hip_bfloat16E1WE");
         /// `_ZN8few_rows3RunI6__halfE1WE`
@@ -2289,8 +3546,12 @@ mod generated_types {
         pub patches_at: u32,
         /// At byte 68.
         pub barriers_at: u32,
+        /// At byte 72.
+        pub is_staged: u32,
+        /// At byte 76.
+        pub is_in_place: u32,
     }
-    const _: () = assert!(::core::mem::size_of::<Schedule>() == 72);
+    const _: () = assert!(::core::mem::size_of::<Schedule>() == 80);
     const _: () = assert!(::core::mem::offset_of!(Schedule, a) == 0);
     const _: () = assert!(::core::mem::offset_of!(Schedule, b) == 20);
     const _: () = assert!(::core::mem::offset_of!(Schedule, rows) == 40);
@@ -2301,8 +3562,10 @@ mod generated_types {
     const _: () = assert!(::core::mem::offset_of!(Schedule, stages) == 60);
     const _: () = assert!(::core::mem::offset_of!(Schedule, patches_at) == 64);
     const _: () = assert!(::core::mem::offset_of!(Schedule, barriers_at) == 68);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, is_staged) == 72);
+    const _: () = assert!(::core::mem::offset_of!(Schedule, is_in_place) == 76);
     impl ::core::cmp::PartialEq for Schedule {
-        fn eq(&self, other: &Self) -> bool { self.a == other.a && self.b == other.b && self.rows == other.rows && self.sharers == other.sharers && self.parts == other.parts && self.is_transposed == other.is_transposed && self.consumer_warps == other.consumer_warps && self.stages == other.stages && self.patches_at == other.patches_at && self.barriers_at == other.barriers_at }
+        fn eq(&self, other: &Self) -> bool { self.a == other.a && self.b == other.b && self.rows == other.rows && self.sharers == other.sharers && self.parts == other.parts && self.is_transposed == other.is_transposed && self.consumer_warps == other.consumer_warps && self.stages == other.stages && self.patches_at == other.patches_at && self.barriers_at == other.barriers_at && self.is_staged == other.is_staged && self.is_in_place == other.is_in_place }
     }
     impl ::core::default::Default for Schedule {
         fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
@@ -2311,4 +3574,27 @@ mod generated_types {
     unsafe impl ::hip::bytemuck::Zeroable for Schedule {}
     // SAFETY: every field is plain data, and the fields leave no gap.
     unsafe impl ::hip::bytemuck::Pod for Schedule {}
+
+    /// The kernels' `struct Registers`. End a literal with `..Default::default()` to fill padding.
+    #[repr(C)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Registers {
+        /// At byte 0.
+        pub consumer: u32,
+        /// At byte 4.
+        pub other: u32,
+    }
+    const _: () = assert!(::core::mem::size_of::<Registers>() == 8);
+    const _: () = assert!(::core::mem::offset_of!(Registers, consumer) == 0);
+    const _: () = assert!(::core::mem::offset_of!(Registers, other) == 4);
+    impl ::core::cmp::PartialEq for Registers {
+        fn eq(&self, other: &Self) -> bool { self.consumer == other.consumer && self.other == other.other }
+    }
+    impl ::core::default::Default for Registers {
+        fn default() -> Self { ::hip::bytemuck::Zeroable::zeroed() }
+    }
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Zeroable for Registers {}
+    // SAFETY: every field is plain data, and the fields leave no gap.
+    unsafe impl ::hip::bytemuck::Pod for Registers {}
 }

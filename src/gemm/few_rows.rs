@@ -77,6 +77,7 @@ fn offer(gpu: &Gpu, shape: Shape, rows: usize, settings: Settings) -> Offer {
         task_latency: 1.2,
         fixed: 0.572,
         fetching: 0.0,
+        saturating: 0.0,
         floor: gpu.reading(shape) * if tma_is_quicker { 1.05 } else { 1.0 },
     }
 }

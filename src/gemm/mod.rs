@@ -75,7 +75,7 @@ impl<T: Element> Gemm<T> {
         // Memory moves its bus's bits twice in a clock.
         let peak = f64::from(properties.memory_clock_khz) / 1e3 * f64::from(properties.memory_bus_width) / 4.0;
         Ok(Self {
-            gpu: Gpu::new(element, properties.multiprocessors.max(1) as usize, peak, family),
+            gpu: Gpu::new(element, properties.multiprocessors.max(1) as usize, peak, properties.l2_cache, family),
             plans: Mutex::default(),
             few_rows: FewRows::new(&module, element, matches!(tiles, Tiles::Hopper(_)))?,
             tiles,
@@ -171,7 +171,18 @@ impl<T: Element> Gemm<T> {
         if k == 0 {
             return self.reduce(queue, View::default(), 0, product);
         }
-        let Plan { tile, splits, shape, .. } = self.plan(product.shape());
+        let mut first = 0;
+        while first < n {
+            let mut rest = product.columns(first..n)?;
+            let plan = self.plan(rest.shape());
+            self.follow(queue, plan, rest.columns(0..plan.columns)?)?;
+            first += plan.columns;
+        }
+        Ok(())
+    }
+
+    fn follow(&self, queue: &Queue, Plan { tile, splits, .. }: Plan, product: Product<'_, T>) -> Result<()> {
+        let shape @ Shape { n, k, .. } = product.shape();
         let launch = |product: Product<'_, T>| match (tile.body, &self.tiles) {
             (Body::FewRows(settings), _) => self.few_rows.run(queue, product, tile, settings),
             (Body::Tiled, Tiles::Tiled(kernels)) => kernels.run(queue, product, tile),

@@ -11,14 +11,17 @@ pub(super) struct Gpu {
     pub units: usize,
     /// The bytes that the whole GPU reads from memory in a microsecond.
     pub bandwidth: f64,
+    /// The L2 cache's bytes.
+    pub cache: f64,
     pub family: Family,
 }
 
 impl Gpu {
-    /// `peak` is the memory's rate by the driver's figures. Only Hopper's plans use it; others go by the units.
-    pub fn new(element: Type, units: usize, peak: f64, family: Family) -> Self {
+    /// `peak` is the memory's rate by the driver's figures. Only Hopper's plans use it and the cache's size.
+    pub fn new(element: Type, units: usize, peak: f64, cache: usize, family: Family) -> Self {
         let is_known = matches!(family, Family::Hopper) && peak > 0.0;
-        Self { element, units, bandwidth: if is_known { 0.873 * peak } else { units as f64 * 15e3 }, family }
+        let bandwidth = if is_known { 0.868 * peak } else { units as f64 * 15e3 };
+        Self { element, units, bandwidth, cache: cache.max(1) as f64, family }
     }
 
     /// The time that reading each operand once takes.
@@ -29,13 +32,13 @@ impl Gpu {
 
     /// How many times longer a load takes than one that finds its line in the L2 cache.
     pub fn latency(&self, shape: Shape) -> f64 {
-        1.0 + 0.504 * self.misses(shape)
+        1.0 + 0.539 * self.misses(shape)
     }
 
-    /// The share of the operands that the L2 cache cannot have kept.
+    /// The share of the operands that the L2 cache cannot have kept. Each half of Hopper's keeps its own copy of them.
     pub fn misses(&self, shape: Shape) -> f64 {
         match self.family {
-            Family::Hopper => ((self.operand_bytes(shape) - 31.3e6) / 21.9e6).clamp(0.0, 1.0),
+            Family::Hopper => ((self.operand_bytes(shape) / self.cache - 0.544) / 0.224).clamp(0.0, 1.0),
             Family::Tiled(_) => 1.0,
         }
     }
@@ -90,6 +93,18 @@ pub(super) struct HopperSettings {
     pub resident: usize,
     /// Whether it computes the transpose of C. Tiles come in many more widths than heights.
     pub is_transposed: bool,
+    pub writing: Writing,
+}
+
+/// How a tile's results get to C. Only f16 and bf16 can be staged, which is as a rounded copy in shared memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Writing {
+    /// Each warp writes its own sums, while the tensor cores wait.
+    Direct,
+    /// Other warps write the staged tile while the next is multiplied. It takes room from the stages.
+    Handed,
+    /// The tile is staged where the stages were, so each task needs a block of its own.
+    InPlace,
 }
 
 /// How the blocks of a cluster work together.
@@ -142,4 +157,6 @@ pub(super) struct Offer {
     pub fetching: f64,
     /// The time that reading the operands from memory takes at the least.
     pub floor: f64,
+    /// How many tasks it takes to keep memory busy.
+    pub saturating: f64,
 }

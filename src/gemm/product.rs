@@ -1,5 +1,7 @@
 //! A multiplication that has been checked, in the one form that the kernels take.
 
+use std::ops::Range;
+
 use hip::{Error, ErrorKind, Grid, Result, View, ViewMut};
 
 use super::kernels::{Divisor, Problem, Strides, Tiling};
@@ -82,6 +84,17 @@ impl<'a, T: Element> Product<'a, T> {
     /// The same work, stated for the transpose of C.
     pub fn transposed(self) -> Self {
         Self { a: self.b.transposed(), b: self.a.transposed(), c: self.c.transposed(), ..self }
+    }
+
+    /// The part of the work that gives these columns of C.
+    pub fn columns(&mut self, columns: Range<usize>) -> Result<Product<'_, T>> {
+        let Self { a, b, is_wide, k, alpha, beta, splits, .. } = *self;
+        let size = if is_wide { size_of::<T::Sum>() } else { size_of::<T>() };
+        let of_b = b.memory.slice(columns.start * if b.is_row_major { 1 } else { b.stride }..)?;
+        let b = Matrix { memory: of_b, columns: columns.len(), ..b };
+        let layout = Matrix { columns: columns.len(), ..self.c.layout() };
+        let of_c = self.c.memory.reborrow().slice(columns.start * size..)?;
+        Ok(Product { a, b, c: layout.map(|()| of_c), is_wide, k, alpha, beta, splits })
     }
 
     /// Makes one taller product of those that share a B, if their rows are evenly spaced. B is then read once.

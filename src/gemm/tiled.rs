@@ -76,6 +76,7 @@ pub(super) fn offers(gpu: &Gpu, chip: &Chip, shape: Shape) -> Vec<Offer> {
             task_latency: 1.5,
             fixed: 1.0,
             fetching: 0.0,
+            saturating: 0.0,
             floor: gpu.reading(shape),
         }
     };

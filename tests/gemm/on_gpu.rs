@@ -14,6 +14,8 @@ in_each_type! {
     #[ignore = "needs a GPU"]
     every_kernel_and_many_plans_on_gpu,
     #[ignore = "needs a GPU"]
+    blocks_with_several_tiles_write_them_all_on_gpu,
+    #[ignore = "needs a GPU"]
     a_chain_of_products_on_gpu,
     #[ignore = "needs a GPU"]
     large_products_with_each_suitable_object_on_gpu,
@@ -45,6 +47,16 @@ fn every_kernel_and_many_plans_on_gpu<T: Number<Sum: Number>>() {
                 [random.choose_multiple(plans.clone(), 60), one_for_each_kernel(plans)].concat()
             });
         }
+    }
+}
+
+/// A tile may still be on its way out while the next is multiplied. With a ragged edge, tiles leave in different ways.
+fn blocks_with_several_tiles_write_them_all_on_gpu<T: Number<Sum: Number>>() {
+    let (mut random, bench) = (Rng::with_seed(7), Bench::<T>::on(Runtime::global().unwrap()));
+    let padded = [Placement::DENSE, Placement::DENSE, Placement { gap: 5, ..Placement::DENSE }];
+    let ragged = Case { placements: padded, alpha: -0.5, ..Case::new([1900, 2803, 72]) };
+    for case in [Case::new([2216, 2920, 136]), ragged].into_iter().flat_map(Case::in_each_layout) {
+        case.assert_right_with(&bench, |plans| random.choose_multiple(plans, 60));
     }
 }
 
@@ -80,6 +92,8 @@ fn large_products_with_each_suitable_object_on_gpu<T: Number<Sum: Number>>() {
         [1408, 2304, 520],
         [64, 4096, 4096],
         [4096, 64, 4096],
+        // Hopper cuts this one in two, in f32 and f64.
+        [1280, 3450, 2000],
     ];
     let check = |bench: Bench<T>| {
         shapes.iter().flat_map(|&shape| Case::new(shape).in_each_layout()).for_each(|case| case.assert_right(&bench));
@@ -88,7 +102,9 @@ fn large_products_with_each_suitable_object_on_gpu<T: Number<Sum: Number>>() {
             (0..15).for_each(|_| Case::random(&mut random, limits).assert_right(&bench));
         }
         let strided = [Placement { offset: 64, gap: 8, ..Placement::DENSE }; 3];
-        Case { placements: strided, beta: -2.0, ..Case::new(shapes[0]) }.assert_right(&bench);
+        for shape in [shapes[0], shapes[7]] {
+            Case { placements: strided, beta: -2.0, ..Case::new(shape) }.assert_right(&bench);
+        }
     };
     // Most of the time goes on the host's side of each case.
     thread::scope(|scope| benches().for_each(|bench| _ = scope.spawn(move || check(bench))));

@@ -20,6 +20,9 @@ INLINE bool is_elected() {
 
 INLINE u32 shared_address(const void* pointer) { return u32(__cvta_generic_to_shared(pointer)); }
 
+// Orders this thread's accesses to shared memory before the copy engine's later ones.
+INLINE void fence_for_copies() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
 // A barrier, by its address in shared memory.
 struct Barrier {
     u32 address;

@@ -1,13 +1,14 @@
-// f64 on Hopper's tensor cores. Each of eight warps covers its part of the tile with blocks of 16 by 8.
+// f64 on Hopper's tensor cores. Each warp covers its part of the tile with blocks of 16 by 8.
 #pragma once
 #include "patch.h"
 
-template <int ROWS, int COLUMNS_, int WARPS_DOWN> struct Dmma {
-    static constexpr int COLUMNS = COLUMNS_, THREADS = 384;
-    static constexpr int WARPS_ACROSS = 8 / WARPS_DOWN;
+template <int ROWS, int COLUMNS_, int WARPS_DOWN, int WARPS = 8> struct Dmma {
+    // Blocks of four warps and a producer run three at a time, which keeps the tensor cores busier on small tiles.
+    static constexpr int COLUMNS = COLUMNS_, THREADS = WARPS == 8 ? 384 : 3 * 160;
+    static constexpr Registers REGISTERS = WARPS == 8 ? Registers{224, 56} : Registers{};
+    static constexpr int WARPS_ACROSS = WARPS / WARPS_DOWN;
     static constexpr int PATCHES = ROWS / WARPS_DOWN / 16, BLOCKS = COLUMNS / WARPS_ACROSS / 8;
     static_assert(BLOCKS == 1 || BLOCKS % 2 == 0, "a warp's columns must be whole panels, or half of one");
-    static constexpr bool HAS_HELPERS = true;
     using Element = f64;
     using Patch = ::Patch<f64, BLOCKS * 8>;
     using Pair = Vector<f64, 2>;
@@ -48,8 +49,7 @@ template <int ROWS, int COLUMNS_, int WARPS_DOWN> struct Dmma {
         UNROLL for (int i = 0; i < PATCHES * BLOCKS * 4; i++) sums[i / 4 / BLOCKS][i / 4 % BLOCKS][i % 4] = 0;
         Place corner = corner_of(0);
         u32 within = BLOCKS == 1 ? corner.column % 16 : 0, panel = corner.column - within;
-        ROLLED for (u32 step = 0; step < steps; step++, ring.advance()) {
-            ring.acquire();
+        ring.for_each_stage(steps, false, [&] {
             UNROLL for (u32 half = 0; half < 2; half++) {
                 Pair b[BLOCKS];
                 UNROLL for (int j = 0; j < BLOCKS; j++) b[j] = read<B>(ring.b(), panel, within + j * 8, half);
@@ -59,9 +59,7 @@ template <int ROWS, int COLUMNS_, int WARPS_DOWN> struct Dmma {
                     UNROLL for (int j = 0; j < BLOCKS; j++) multiply(upper, lower, b[j], sums[i][j]);
                 }
             }
-            __syncwarp();
-            ring.release().arrive_if(ring.lane_releases());
-        }
+        });
     }
 
     INLINE void spill(int index, Patch& patch) const {

@@ -26,7 +26,7 @@ template <int COUNT, int GAP> struct Strip {
 template <int ROWS, int COLUMNS_> struct Fma {
     using Element = f32;
     using Patch = ::Patch<f32, 64>;
-    static constexpr bool HAS_HELPERS = true;
+    static constexpr Registers REGISTERS = {224, 56};
     static constexpr int COLUMNS = COLUMNS_, THREADS = 384;
     static constexpr int WARPS_ACROSS = COLUMNS / Patch::COLUMNS;
     // The warps take turns down the tile, so that a warp's patches lie whole panels apart.
@@ -68,8 +68,7 @@ template <int ROWS, int COLUMNS_> struct Fma {
     INLINE void accumulate(Ring& ring, u32 steps) {
         UNROLL for (int i = 0; i < HEIGHT * WIDTH; i++) sums[i / WIDTH][i % WIDTH] = 0;
         u32 row = corner_of(0).row + in_patch().row, column = corner_of(0).column + in_patch().column;
-        ROLLED for (u32 step = 0; step < steps; step++, ring.advance()) {
-            ring.acquire(prepares(ring.schedule));
+        ring.for_each_stage(steps, prepares(ring.schedule), [&] {
             const float* a = &reinterpret_cast<Panel<f32>*>(ring.a())[row / 32].at[0][row % 32];
             const float* b = &reinterpret_cast<Panel<f32>*>(ring.b())[column / 32].at[0][column % 32];
             // Each strip is read a step ahead. The last read runs over the panel's end, and is not used.
@@ -83,9 +82,7 @@ template <int ROWS, int COLUMNS_> struct Fma {
                     multiply(now_a, now_b);
                 }
             }
-            __syncwarp();
-            ring.release().arrive_if(ring.lane_releases());
-        }
+        });
     }
 
     INLINE void spill(int index, Patch& patch) const {

@@ -24,6 +24,10 @@
 #define HALVES(N) HOPPER(wgmma_f16_##N, Wgmma<f16, N>) HOPPER(wgmma_bf16_##N, Wgmma<bf16, N>)
 FOR_EACH_WIDTH(HALVES)
 
+// With two strips to a warp.
+#define TALL(N) HOPPER(wgmma_f16_256x##N, Wgmma<f16, N, 2>) HOPPER(wgmma_bf16_256x##N, Wgmma<bf16, N, 2>)
+TALL(136) TALL(144) TALL(152) TALL(160) TALL(168) TALL(176) TALL(184) TALL(192)
+
 HOPPER(fma_128x256, Fma<128, 256>)
 HOPPER(fma_96x256, Fma<96, 256>)
 HOPPER(fma_192x128, Fma<192, 128>)
@@ -47,6 +51,9 @@ HOPPER(dmma_32x64, Dmma<32, 64, 2>)
 HOPPER(dmma_16x64, Dmma<16, 64, 1>)
 HOPPER(dmma_64x32, Dmma<64, 32, 4>)
 HOPPER(dmma_32x32, Dmma<32, 32, 2>)
+HOPPER(dmma_thrice_64x64, Dmma<64, 64, 2, 4>)
+HOPPER(dmma_thrice_48x64, Dmma<48, 64, 1, 4>)
+HOPPER(dmma_thrice_32x64, Dmma<32, 64, 1, 4>)
 
 // TMA needs lines that start at multiples of 16 bytes: this copies a batch of matrices to where they do. The copy's
 // lines are padded, so each run is whole, and its matrices follow each other.

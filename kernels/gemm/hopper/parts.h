@@ -7,7 +7,7 @@
 
 // Returns a bit for each of this warp's patches that now holds the whole sum. `is_inside` is whether it has rows in C.
 template <int COUNT> INLINE u32 add_parts(const Ring& ring, u32 warp, bool is_inside, float (&sums)[COUNT]) {
-    // A patch is 16 sums in each lane, which travel in fours. The last may be half of that.
+    // A patch is 16 sums in each lane, which travel in fours. The last may have fewer.
     constexpr u32 PATCHES = (COUNT + 15) / 16, ROW = 32 * 16, SLOT = 4 * ROW;
     u32 parts = ring.schedule.parts, own = 0, bytes = 0, owners[PATCHES], slots[PATCHES];
     u32 round = u32((warp * PATCHES + 0.5f) * __frcp_rn(parts)), owner = warp * PATCHES - round * parts;

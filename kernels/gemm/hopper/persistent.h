@@ -1,30 +1,23 @@
 // The body of every Hopper GEMM. A block stays on its multiprocessor and works through its share of the tasks. Its
-// warps specialise: consumers multiply and write the result, helpers rearrange what arrives if the unit needs that, and
-// producers keep the ring full.
+// warps specialise: consumers multiply and write the result, and producers keep the ring full. Helpers rearrange what
+// arrives if the unit needs that, and writers take staged tiles off the consumers' hands.
 //
 // A `Unit` multiplies, and has:
 //   Element, COLUMNS         the operands' type, and the tile's width
 //   Patch, PATCHES           the pieces in which a warp's sums are written, and corner_of(piece)
 //   accumulate(ring, steps)  sums the next stages
 //   spill(piece, patch)      stores a piece in shared memory
-//   HAS_HELPERS              whether the block is 12 warps, 8 consumers, 3 helpers and a producer. Otherwise
-//                            it is any number of consumers, and a producer for each operand
+//   THREADS, REGISTERS       the bound that sets a thread's registers, and how the warps then trade them
+//
+// After the consumers come a producer and the helpers, or for f16 and bf16 a producer for each operand and the writers.
 #pragma once
-#include "parts.h"
-#include "quick.h"
-
-// One tile, over one split of k. A step is one stage of the ring.
-struct Task {
-    // Where the tile starts, and where its own part of C does.
-    Place corner, first;
-    Layer layer;
-};
+#include "epilogue.h"
 
 template <class Unit> struct Persistent {
     using T = typename Unit::Element;
-    using S = Sum<T>;
     using Patch = typename Unit::Patch;
     static constexpr u32 COLUMNS = Unit::COLUMNS, DEPTH = Panel<T>::SIDE;
+    static constexpr bool IS_HALF = sizeof(T) == 2;
 
     void* c;
     const Problem& problem;
@@ -37,13 +30,15 @@ template <class Unit> struct Persistent {
             asm("mov.u32 %0, %%clusterid.x; mov.u32 %1, %%nclusterid.x;" : "=r"(first), "=r"(workers));
         }
         const Divisor& tiles = problem.tiling.count;
-        ROLLED for (u32 task = first; task < tiles.value * problem.layers(); task += workers) {
+        u32 tasks = tiles.value * problem.layers();
+        ROLLED for (u32 task = first, lap = 0; task < tasks; task += workers, lap ^= 1) {
             Place place = problem.tiling.place(task % tiles);
             if (schedule.b.partner) place.row = place.row * 2 + bool(rank() & schedule.b.partner);
             if (schedule.a.partner) place.column = place.column * 2 + bool(rank() & schedule.a.partner);
             Place own = {place.row * schedule.rows, place.column * COLUMNS};
             Place corner = {min(own.row, schedule.a.last_start), min(own.column, schedule.b.last_start)};
-            work(Task{corner, own, Layer(problem, task / tiles, schedule.parts > 1 ? rank() : 0, schedule.parts)});
+            Layer layer(problem, task / tiles, schedule.parts > 1 ? rank() : 0, schedule.parts);
+            work(Task{corner, own, layer, lap, task + workers >= tasks});
         }
     }
 
@@ -62,6 +57,7 @@ template <class Unit> struct Persistent {
             has_waited = true;
             ROLLED for (u32 step = 0; step < task.layer.steps; step++, ring.advance()) {
                 ring.empty().wait(ring.lap ^ 1);
+                if constexpr (!IS_HALF) fence_for_copies();
                 if (OF_B) of_b.start_next(ring);
                 if (OF_A) of_a.start_next(ring);
             }
@@ -76,62 +72,36 @@ template <class Unit> struct Persistent {
     }
 
     INLINE void consume(Ring ring, u32 warp) const {
+        Epilogue<Unit> epilogue = {c, problem, schedule};
         Patch& patch = reinterpret_cast<Patch*>(ring.memory + schedule.patches_at)[warp];
         Unit unit;
         unit.warp = warp;
         for_each_task([&](Task task) {
-            if (problem.beta != 0 && Output<T>{c, problem}.is_wide()) prefetch<S>(window_of(task));
-            else if (problem.beta != 0) prefetch<T>(window_of(task));
+            epilogue.prepare(task);
             unit.accumulate(ring, task.layer.steps);
             wait_for_earlier_kernels();
-            Window<T> window = window_of(task);
-            u32 patches = ~0u;
-            if constexpr (!Unit::HAS_HELPERS) {
-                u32 top = task.corner.row + warp * Patch::ROWS;
-                bool is_inside = top < problem.m && top + Patch::ROWS > task.first.row;
-                if (schedule.parts > 1) patches = add_parts(ring, warp, is_inside, unit.sums);
-                if (!is_inside || write_quickly(unit, window, task.corner, patches, patch)) return;
+            if constexpr (IS_HALF) {
+                if (ring.has_writers()) ring.written().wait(task.lap ^ 1);
+                else if (schedule.is_in_place) ring.meet_consumers();
+                epilogue.write_halves(ring, unit, task, patch);
+                __syncwarp();
+                ring.staged().arrive_if(ring.has_writers() && lane() == 0);
+            } else {
+                epilogue.write(unit, epilogue.window_of(task), task.corner, ~0u, patch);
             }
-            write(unit, window, task.corner, patches, patch);
         });
     }
 
-    INLINE Window<T> window_of(Task task) const {
-        Place end = {min(problem.m, task.corner.row + schedule.rows), min(problem.n, task.corner.column + COLUMNS)};
-        Output<T> output = {c, problem, task.layer.index};
-        bool is_transposed = !SAME<T, f32> && schedule.is_transposed;
-        if (is_transposed) output.rows = problem.n, output.columns = problem.m, output.stride = problem.c.column;
-        return {output, task.first, end, is_transposed};
-    }
-
-    // Brings the tile's old values into the L2 cache while the new ones are summed.
-    template <class Old> INLINE void prefetch(const Window<T>& window) const {
-        constexpr u32 WIDTH = LINE / sizeof(Old);
-        Matrix<Old> old = window.output.template as<Old>().c;
-        Place first = window.in_c(window.first), last = window.in_c({window.end.row - 1, window.end.column - 1});
-        if (!old.holds(first, 1)) return;
-        ROLLED for (u32 row = first.row + threadIdx.x; row <= last.row; row += schedule.consumer_warps * 32) {
-            ROLLED for (u32 column = first.column; column <= last.column; column += WIDTH) {
-                prefetch_line(old.address({row, column}));
-            }
-        }
-    }
-
-    // `patches` has a bit for each that is to be written.
-    INLINE void write(const Unit& unit, const Window<T>& window, Place tile, u32 patches, Patch& patch) const {
-        ROLLED for (u32 index = 0; index < Unit::PATCHES; index++) {
-            Place corner = tile + unit.corner_of(index);
-            if (corner.row >= problem.m || corner.column >= problem.n) break;
-            if (!(patches >> index & 1)) continue;
-            // Registers can only be named by constants.
-            UNROLL for (int i = 0; i < Unit::PATCHES; i++) {
-                if (i == index) unit.spill(i, patch);
-            }
+    // The consumers write the last tile themselves, since they are more, and have nothing else to do.
+    INLINE void write_staged(Ring ring, u32 writer) const {
+        for_each_task([&](Task task) {
+            if (task.is_last) return;
+            ring.staged().wait(task.lap);
+            Window<T> window = Epilogue<Unit>{c, problem, schedule}.window_of(task);
+            if (can_write_quickly(window)) StagedTile<Unit>{ring}.write(window, task.corner, writer, WRITER_WARPS);
             __syncwarp();
-            if (window.is_transposed) patch.write_transposed_to(window, corner);
-            else patch.write_to(window, corner);
-            __syncwarp();
-        }
+            ring.written().arrive_if(lane() == 0);
+        });
     }
 
     INLINE void run(const TensorMap& a, const TensorMap& b) const {
@@ -145,21 +115,26 @@ template <class Unit> struct Persistent {
         Ring ring = {schedule, memory};
         ring.init(warp, SAME<T, f32>);
 
-        if constexpr (Unit::HAS_HELPERS) {
-            // The sums need most of the block's registers, which the other warps give up.
-            if (warp < schedule.consumer_warps) {
-                asm volatile("setmaxnreg.inc.sync.aligned.u32 224;");
-                consume(ring, warp);
-            } else {
-                asm volatile("setmaxnreg.dec.sync.aligned.u32 56;");
-                if (role == HELPER_WARPS) {
-                    if (is_elected()) produce<true, true, false>(ring, a, b);
-                } else if constexpr (SAME<T, f32>) {
-                    if (Unit::prepares(schedule)) help(ring, role);
-                }
-            }
-        } else if (warp < schedule.consumer_warps) {
+        // Where the sums need most of the block's registers, the other warps give theirs up.
+        constexpr u32 MORE = Unit::REGISTERS.consumer, FEWER = Unit::REGISTERS.other;
+        if (warp < schedule.consumer_warps) {
+            if constexpr (MORE > 0) asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(MORE));
             consume(ring, warp);
+        } else {
+            if constexpr (FEWER > 0) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(FEWER));
+            serve(ring, role, a, b);
+        }
+    }
+
+    INLINE void serve(Ring ring, u32 role, const TensorMap& a, const TensorMap& b) const {
+        if constexpr (!IS_HALF) {
+            if (role == 0) {
+                if (is_elected()) produce<true, true, false>(ring, a, b);
+            } else if constexpr (SAME<T, f32>) {
+                if (Unit::prepares(schedule)) help(ring, role - 1);
+            }
+        } else if (role >= 2) {
+            if (ring.has_writers()) write_staged(ring, role - 2);
         } else if (is_elected()) {
             if (role == 0 && schedule.a.partner) produce<true, false, true>(ring, a, b);
             else if (role == 0) produce<true, false, false>(ring, a, b);

@@ -3,11 +3,13 @@
 #pragma once
 #include "patch.h"
 
-// Stores a warp's 16 by 16 sums as four blocks of 8 by 8. Each lane gives the address of one block's line.
-template <class T, bool TRANSPOSED> INLINE void store_rounded(const float* sums, float alpha, u32 line) {
-    u32 pairs[4];
-    UNROLL for (int i = 0; i < 4; i++) {
-        float low = alpha * sums[2 * i], high = alpha * sums[2 * i + 1];
+// Stores a warp's sums for the 16 columns from `left` on, as four blocks of 8 by 8. Each lane gives the address of one
+// block's line. Columns that the tile lacks are zeros.
+template <class T, bool TRANSPOSED, int COUNT>
+INLINE void store_rounded(const float (&sums)[COUNT], int left, float alpha, u32 line) {
+    u32 pairs[4] = {};
+    UNROLL for (int i = 0; i < 4 && left / 2 + 2 * i < COUNT; i++) {
+        float low = alpha * sums[left / 2 + 2 * i], high = alpha * sums[left / 2 + 2 * i + 1];
         if constexpr (SAME<T, f16>) asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pairs[i]) : "f"(high), "f"(low));
         else asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pairs[i]) : "f"(high), "f"(low));
     }
@@ -42,7 +44,7 @@ INLINE void write_rounded(const float (&sums)[COUNT], const Window<T>& window, P
         if (!(patches >> left / 32 & 3)) continue;
         UNROLL for (u32 block = 0; block < 4 && left + block * 16 < COLUMNS; block++) {
             u32 line = shared_address(patch) + to_store + block * BLOCK_BYTES;
-            store_rounded<T, TRANSPOSED>(&sums[left / 2 + block * 8], result.alpha, line);
+            store_rounded<T, TRANSPOSED>(sums, left + block * 16, result.alpha, line);
         }
         __syncwarp();
         uint4 runs[4];
@@ -57,15 +59,20 @@ INLINE void write_rounded(const float (&sums)[COUNT], const Window<T>& window, P
     }
 }
 
-// `patches` has a bit for each 32 columns that are to be written. Returns whether the quick way applied.
-template <class Unit, class T>
-INLINE bool write_quickly(const Unit& unit, const Window<T>& window, Place tile, u32 patches,
-                          typename Unit::Patch& patch) {
+template <class T> INLINE bool can_write_quickly(const Window<T>& window) {
     Result<T> result = window.output.template as<T>();
     if (window.output.is_wide() || result.beta != 0 || !result.c.template rows_align<8>()) return false;
-    if ((window.is_transposed ? window.end.row : window.end.column) % 8 != 0) return false;
+    return (window.is_transposed ? window.end.row : window.end.column) % 8 == 0;
+}
+
+// `patches` has a bit for each 32 columns that are to be written.
+template <class Unit, class T>
+INLINE void write_quickly(const Unit& unit, const Window<T>& window, Place tile, u32 patches,
+                          typename Unit::Patch& patch) {
     char* bytes = reinterpret_cast<char*>(&patch);
-    if (window.is_transposed) write_rounded<true>(unit.sums, window, tile + unit.corner_of(0), patches, bytes);
-    else write_rounded<false>(unit.sums, window, tile + unit.corner_of(0), patches, bytes);
-    return true;
+    UNROLL for (int strip = 0; strip < Unit::STRIPS; strip++) {
+        Place corner = tile + Place{unit.top_of(strip), 0};
+        if (window.is_transposed) write_rounded<true>(unit.sums[strip], window, corner, patches, bytes);
+        else write_rounded<false>(unit.sums[strip], window, corner, patches, bytes);
+    }
 }

@@ -41,9 +41,18 @@ struct Schedule {
     u32 consumer_warps, stages;
     // Where these start in shared memory. The stages come first.
     u32 patches_at, barriers_at;
+    // Whether a whole tile of rounded results fits where the patches are.
+    u32 is_staged;
+    // Whether that is where the stages were. The grid then has a block or a cluster for each task.
+    u32 is_in_place;
 };
 
-constexpr u32 HELPER_WARPS = 3, MAX_STAGES = 12;
+// What each consumer and each other thread gets, where they trade registers. Zeros mean that they do not.
+struct Registers {
+    u32 consumer, other;
+};
+
+constexpr u32 HELPER_WARPS = 3, WRITER_WARPS = 2, MAX_STAGES = 12;
 
 // A thread's place in the ring. With small tiles the loops that go round it are bound by the latency of their few
 // instructions, so all is kept as addresses that one addition advances.
@@ -61,7 +70,15 @@ struct Ring {
     INLINE Barrier empty() const { return {barriers + 8}; }
     INLINE Barrier prepared() const { return {barriers + 16}; }
     // For the sums that other parts send to a consumer warp.
-    INLINE Barrier received(u32 warp) const { return {first_barriers() + (MAX_STAGES * 3 + warp) * 8}; }
+    INLINE Barrier received(u32 warp) const { return {first_barriers() + (MAX_STAGES * 3 + 2 + warp) * 8}; }
+    // For a staged tile, which the consumers hand to the writers and get back.
+    INLINE Barrier staged() const { return {first_barriers() + MAX_STAGES * 3 * 8}; }
+    INLINE Barrier written() const { return {staged().address + 8}; }
+    INLINE bool has_writers() const { return schedule.is_staged && !schedule.is_in_place; }
+
+    INLINE void meet_consumers() const {
+        asm volatile("bar.sync 1, %0;" ::"r"(schedule.consumer_warps * 32) : "memory");
+    }
 
     INLINE void advance() {
         bool wraps = barriers == first_barriers() + (schedule.stages - 1) * 24;
@@ -80,6 +97,7 @@ struct Ring {
                 if (has_helpers) ring.prepared().init(HELPER_WARPS);
             }
             if (schedule.parts > 1) received(warp).init(1);
+            if (has_writers() && warp == 0) staged().init(schedule.consumer_warps), written().init(WRITER_WARPS);
             asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
         }
         __syncthreads();
@@ -97,7 +115,7 @@ struct Ring {
         full().wait(lap);
         Unit::prepare(a(), schedule, helper);
         // These stores must not overtake the copy that next fills the stage.
-        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+        fence_for_copies();
         __syncwarp();
         prepared().arrive_if(lane() == 0);
     }
@@ -111,6 +129,24 @@ struct Ring {
     }
 
     INLINE bool lane_releases() const { return lane() < schedule.sharers; }
+
+    // Calls `use` for each of the next stages, in a warp that reads them with loads.
+    //
+    // An arrival can overtake loads that are still queued, and the next copy then does too. A fence at each step would
+    // slow small tiles, so a stage is released in the step after it, when all that was loaded from it has been used.
+    template <class Use> INLINE void for_each_stage(u32 steps, bool is_prepared, Use use) {
+        Barrier previous = {};
+        ROLLED for (u32 step = 0; step < steps; step++, advance()) {
+            acquire(is_prepared);
+            previous.arrive_if(step > 0 && lane_releases());
+            use();
+            __syncwarp();
+            previous = release();
+        }
+        fence_for_copies();
+        __syncwarp();
+        previous.arrive_if(lane_releases());
+    }
 };
 
 // The copies that bring one operand's part of a tile, step after step.
@@ -124,7 +160,9 @@ template <class T, bool IS_SHARED> struct Copies {
     // `corner` is where the tile starts in `size`, which is m for A and n for B. `part` is in the first stage.
     INLINE Copies(const TensorMap& map, Feed feed, const char* part, u32 corner, u32 size, u32 matrix, u32 k)
         : map(map), matrix(matrix) {
-        u32 skipped = IS_SHARED && rank() & feed.partner ? feed.copied_lines / 2 : 0;
+        // Halves are whole eights of lines, so along k they may overlap.
+        u32 second_half = (feed.is_along_k ? feed.lines : SIDE) - feed.copied_lines / 2;
+        u32 skipped = IS_SHARED && rank() & feed.partner ? second_half : 0;
         receivers = 1 << rank() | 1 << (rank() ^ feed.partner);
         count = feed.is_along_k ? 1 : divide_up(min(size - corner, feed.lines), SIDE);
         bytes = count * feed.copied_lines * LINE;

@@ -1,21 +1,22 @@
 // f16 and bf16 on Hopper's tensor cores. Each warpgroup multiplies 64 rows of the tile, straight from the ring, so the
-// size of the block sets the tile's height.
+// size of the block sets the tile's height. The largest tiles have two warpgroups, which each take two such strips.
 #pragma once
 #include "patch.h"
 #include "widths.h"
 
-template <class T, int COLUMNS_> struct Wgmma {
+template <class T, int COLUMNS_, int STRIPS_ = 1> struct Wgmma {
     using Element = T;
     using Patch = ::Patch<f32, 32>;
-    static constexpr bool HAS_HELPERS = false;
-    static constexpr int COLUMNS = COLUMNS_, PATCHES = (COLUMNS + 31) / 32;
-    // As many warpgroups as there are registers for, and two producer warps. With narrow tiles, the bound is that of
-    // two blocks of two warpgroups each.
-    static constexpr int THREADS = COLUMNS <= 128 ? 640 : COLUMNS <= 192 ? 448 : 320;
+    static constexpr int COLUMNS = COLUMNS_, STRIPS = STRIPS_, STRIP_PITCH = 128;
+    static constexpr int PATCHES = (COLUMNS + 31) / 32 * STRIPS;
+    // As many warpgroups as there are registers for, and one that serves them. With narrow tiles, two blocks fit that
+    // each have two warpgroups and the two producers.
+    static constexpr int THREADS = STRIPS > 1 || COLUMNS > 192 ? 384 : COLUMNS > 128 ? 512 : 640;
+    static constexpr Registers REGISTERS = STRIPS > 1 ? Registers{232, 40} : Registers{};
 
     u32 warp;
     // Of each 8 columns, a lane holds two neighbours in row lane / 4 of the warp's 16, and the two 8 rows below.
-    float sums[COLUMNS / 2];
+    float sums[STRIPS][COLUMNS / 2];
 
     // Tells the tensor cores where 16 values of k lie, in lines with the 128-byte swizzle. `start` counts 16 bytes.
     template <Order ORDER> static INLINE u64 describe(u32 start, int k) {
@@ -24,7 +25,12 @@ template <class T, int COLUMNS_> struct Wgmma {
         return u32(start + (NEXT_PANEL << 16)) | NEXT_8_LINES << 32 | SWIZZLE_128 << 62;
     }
 
-    INLINE void accumulate(Ring& ring, u32 steps) { accumulate_in_order(*this, ring, steps); }
+    // Only where B lies along k can a tile have an odd number of eights of columns.
+    INLINE void accumulate(Ring& ring, u32 steps) {
+        if constexpr (COLUMNS % 16 == 0) accumulate_in_order(*this, ring, steps);
+        else if (ring.schedule.a.is_along_k) accumulate<ALONG_K, ALONG_K>(ring, steps);
+        else accumulate<ACROSS_K, ALONG_K>(ring, steps);
+    }
 
     // Sums the next `steps` stages, at least one. A stage is released while the one after it is being multiplied.
     template <Order A, Order B> INLINE void accumulate(Ring& ring, u32 steps) {
@@ -36,8 +42,10 @@ template <class T, int COLUMNS_> struct Wgmma {
             ring.acquire();
             asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
             UNROLL for (int k = 0; k < Panel<T>::SIDE; k += 16) {
-                u32 stage = ring.offset / 16;
-                wgmma<T, A, B>(describe<A>(a + stage, k), describe<B>(b + stage, k), keep || k > 0, sums);
+                UNROLL for (int strip = 0; strip < STRIPS; strip++) {
+                    u32 stage = ring.offset / 16, rows = a + strip * STRIP_PITCH * LINE / 16;
+                    wgmma<T, A, B>(describe<A>(rows + stage, k), describe<B>(b + stage, k), keep || k > 0, sums[strip]);
+                }
             }
             asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
             Barrier release = {ring.barriers + to_release};
@@ -53,17 +61,20 @@ template <class T, int COLUMNS_> struct Wgmma {
         }
         asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
         // Keeps the compiler from reading the sums before that wait.
-        UNROLL for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+        UNROLL for (auto& strip : sums) {
+            UNROLL for (float& sum : strip) asm volatile("" : "+f"(sum)::"memory");
+        }
         previous.arrive_if(ring.lane_releases());
     }
 
-    INLINE Place corner_of(u32 patch) const { return {warp * Patch::ROWS, patch * Patch::COLUMNS}; }
+    INLINE u32 top_of(u32 strip) const { return warp * Patch::ROWS + strip * STRIP_PITCH; }
+    INLINE Place corner_of(u32 patch) const { return {top_of(patch % STRIPS), patch / STRIPS * Patch::COLUMNS}; }
 
     INLINE void spill(int index, Patch& patch) const {
-        UNROLL for (int i = 0; i < 16; i += 2) {
-            if (index * 16 + i >= COLUMNS / 2) break;
+        const float* from = &sums[index % STRIPS][index / STRIPS * 16];
+        UNROLL for (int i = 0; i < 16 && index / STRIPS * 16 + i < COLUMNS / 2; i += 2) {
             float* to = &patch.at[lane() / 4 + i % 4 * 4][lane() % 4 * 2 + i / 4 * 8];
-            *reinterpret_cast<Vector<float, 2>*>(to) = {sums[index * 16 + i], sums[index * 16 + i + 1]};
+            *reinterpret_cast<Vector<float, 2>*>(to) = {from[i], from[i + 1]};
         }
     }
 };

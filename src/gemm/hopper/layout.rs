@@ -2,7 +2,7 @@
 
 use crate::element::Type;
 use crate::gemm::kernels::{Feed, Schedule};
-use crate::gemm::offer::{Cluster, HopperSettings as Settings};
+use crate::gemm::offer::{Cluster, HopperSettings as Settings, Writing};
 use crate::gemm::product::{BAND, Shape};
 
 /// As in the kernels' source.
@@ -40,7 +40,7 @@ pub(super) struct Layout {
 impl Layout {
     /// `None` if it does not fit a multiprocessor. `shape` has been transposed if the settings say so.
     pub fn new(element: Type, shape: Shape, [rows, columns]: [usize; 2], settings: Settings) -> Option<Self> {
-        let Settings { cluster, resident, is_transposed } = settings;
+        let Settings { cluster, resident, is_transposed, writing } = settings;
         let (down, across, parts) = match cluster {
             Cluster::None | Cluster::Neighbours(_) => (1, 1, 1),
             Cluster::Sharers([down, across]) => (down, across, 1),
@@ -51,17 +51,31 @@ impl Layout {
         let a = feed(element, shape.is_along_k[0], shape.m, rows, rows.min(shape.m));
         let b = feed(element, shape.is_along_k[1], shape.n, columns, columns);
         // Ranks run down the cluster first.
-        let (a, b) = (Feed { partner: ((across - 1) * down) as u32, ..a }, Feed { partner: down as u32 - 1, ..b });
+        let (a, b) = (a.shared_with((across - 1) * down), b.shared_with(down - 1));
+        // The largest tiles give each warp two strips of rows, whose sums cannot be sent to other parts.
+        let strips = if rows == 256 && columns > 128 { 2 } else { 1 };
+        // The other warps are producers, and then helpers or writers, for which several resident blocks have no room.
         let (consumers, others, patch_columns) = match element {
-            Type::F16 | Type::Bf16 => (rows / 16, 2, 32),
+            Type::F16 | Type::Bf16 => (rows / 16 / strips, if resident > 1 { 2 } else { 4 }, 32),
             Type::F32 => (8, 4, 64),
+            Type::F64 if resident > 1 => (4, 1, 32),
             Type::F64 => (8, 4, 32),
         };
         // Asking for all of the room keeps more blocks from sharing a multiprocessor than were planned.
         let shared_bytes = SHARED_BYTES / resident - 1024;
         let barriers_at = shared_bytes - BARRIER_BYTES;
-        let patches_at = barriers_at - consumers * 16 * (patch_columns * element.sum_size() + 16);
-        let stages = (patches_at / ((a.lines + b.lines) as usize * LINE)).min(MAX_STAGES);
+        let patch_bytes = consumers * 16 * (patch_columns * element.sum_size() + 16);
+        let width = columns.next_multiple_of(16);
+        let staged_bytes = match writing {
+            Writing::Direct => 0,
+            _ if is_transposed => width * (2 * rows + 16),
+            _ => rows * (2 * width + 16),
+        };
+        let patches_at = barriers_at.checked_sub(patch_bytes.max(staged_bytes))?;
+        let stage_bytes = (a.lines + b.lines) as usize * LINE;
+        let overrun = (rows * LINE).saturating_sub(stage_bytes);
+        let room = if writing == Writing::InPlace { barriers_at - overrun } else { patches_at };
+        let stages = (room / stage_bytes).min(MAX_STAGES);
         // What a block receives from the other parts lies where its stages were.
         let received_bytes = (consumers * columns.div_ceil(32)).div_ceil(parts) * (parts - 1) * SLOT_BYTES;
         let schedule = Schedule {
@@ -75,6 +89,8 @@ impl Layout {
             stages: stages as u32,
             patches_at: patches_at as u32,
             barriers_at: barriers_at as u32,
+            is_staged: (writing != Writing::Direct).into(),
+            is_in_place: (writing == Writing::InPlace).into(),
         };
         let covering = [shape.m.div_ceil(rows * down), shape.n.div_ceil(columns * across)];
         let (team, threads) = (sharers * parts, (consumers + others) * 32);
@@ -84,7 +100,7 @@ impl Layout {
             _ => (team, BAND),
         };
         let layout = Self { schedule, covering, band, team, cluster, resident, threads, shared_bytes };
-        (stages >= 3 && received_bytes <= patches_at).then_some(layout)
+        (stages >= 3 && (strips == 1 || parts == 1) && received_bytes <= patches_at).then_some(layout)
     }
 
     /// The tasks of one product.
@@ -102,6 +118,12 @@ impl Layout {
 }
 
 impl Feed {
+    /// Each of two sharers copies a whole number of eights of lines.
+    fn shared_with(self, partner: usize) -> Self {
+        let copied_lines = if partner == 0 { self.copied_lines } else { self.copied_lines.next_multiple_of(16) };
+        Self { partner: partner as u32, copied_lines, ..self }
+    }
+
     /// The blocks that each copy a share of the lines.
     pub(super) fn sharers(self) -> u32 {
         if self.partner == 0 { 1 } else { 2 }

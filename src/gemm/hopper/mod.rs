@@ -1,24 +1,25 @@
 //! Planning and launching the kernels of kernels/gemm/hopper.
 
+mod costs;
 mod layout;
 mod tiles;
 
 use hip::{Buffer, Grid, In, InOut, Kernel, Module, Queue, Result, Swizzle, TensorLayout, TensorMap, View};
 
 use super::kernels::{Feed, Problem, Schedule, repack_16, repack_32, repack_64};
-use super::offer::{HopperSettings as Settings, Tile};
+use super::offer::{HopperSettings as Settings, Tile, Writing};
 use super::product::{Product, is_aligned};
 use crate::element::Type;
 use crate::{Element, Matrix};
+pub(super) use costs::offers;
 use layout::{LINE, Layout};
-use tiles::kernels;
-pub(super) use tiles::offers;
+use tiles::{Tiles, kernels};
 
 type Multiply = (TensorMap<'static>, TensorMap<'static>, InOut<u8>, Problem, Schedule);
 type Repack = (In<u8>, u64, u64, InOut<u8>, u32, u32, u32, u32);
 
 pub(super) struct Hopper {
-    multiply: Vec<(&'static [usize], usize, Kernel<Multiply>)>,
+    multiply: Vec<(Tiles, Kernel<Multiply>)>,
     repack: Kernel<Repack>,
 }
 
@@ -28,7 +29,7 @@ impl Hopper {
     }
 
     pub fn new(module: &Module, element: Type) -> Result<Self> {
-        let load = |(heights, columns, signature)| Ok((heights, columns, module.kernel(signature)?));
+        let load = |(tiles, signature)| Ok((tiles, module.kernel(signature)?));
         Ok(Self {
             multiply: kernels(element).into_iter().map(load).collect::<Result<_>>()?,
             repack: module.kernel([repack_16, repack_16, repack_32, repack_64][element as usize])?,
@@ -45,8 +46,8 @@ impl Hopper {
         let product = if settings.is_transposed { product.transposed() } else { product };
         let layout =
             Layout::new(Type::of::<T>(), product.shape(), [tile.rows, tile.columns], settings).expect("it was offered");
-        let fits = |(heights, columns, _): &&(&[_], _, _)| *columns == tile.columns && heights.contains(&tile.rows);
-        let (.., kernel) = self.multiply.iter().find(fits).expect("it was offered");
+        let found = self.multiply.iter().find(|(tiles, _)| tiles.include(tile, settings.resident));
+        let (_, kernel) = found.expect("it was offered");
 
         let (mut a_copy, mut b_copy) = (None, None);
         let a = tensor_map(self.aligned(queue, product.a, &mut a_copy)?, layout.schedule.a)?;
@@ -54,7 +55,9 @@ impl Hopper {
         let problem =
             product.problem(layout.covering, layout.band, LINE / size_of::<T>(), layout.schedule.parts as usize);
         let units = queue.device().properties().multiprocessors as usize;
-        let teams = (layout.tasks() * product.c.batch_count).min(layout.teams(units) * layout.resident);
+        let tasks = layout.tasks() * product.c.batch_count;
+        let teams =
+            if settings.writing == Writing::InPlace { tasks } else { tasks.min(layout.teams(units) * layout.resident) };
         let grid = Grid::new((teams * layout.team).next_multiple_of(layout.cluster) as u32, layout.threads as u32)?;
         let grid = grid.shared_memory(layout.shared_bytes).cluster(layout.cluster as u32).early_start();
         // SAFETY: the kernel is the one for this type and tile, the layout fits its block, and no split or part is

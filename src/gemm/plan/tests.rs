@@ -17,12 +17,12 @@ fn amd(target: &str, units: usize) -> [Gpu; 4] {
     let objects = crate::code().collection().unwrap();
     let index = objects.offers().iter().position(|offer| offer.target().to_string() == target).unwrap();
     let object = objects.unpack(index).unwrap();
-    TYPES.map(|element| Gpu::new(element, units, 0.0, Family::Tiled(Chip::new(&object, element))))
+    TYPES.map(|element| Gpu::new(element, units, 0.0, 0, Family::Tiled(Chip::new(&object, element))))
 }
 
 /// With the memory of an H200.
 fn hopper(units: usize) -> [Gpu; 4] {
-    TYPES.map(|element| Gpu::new(element, units, 4814e3, Family::Hopper))
+    TYPES.map(|element| Gpu::new(element, units, 4814e3, 60 << 20, Family::Hopper))
 }
 
 #[test]
@@ -75,6 +75,17 @@ fn streamed_weights_are_dealt_out_evenly_on_hopper() {
 }
 
 #[test]
+fn a_long_product_on_hopper_is_cut_after_its_last_full_round_of_tiles() {
+    for gpu in &hopper(132)[2..] {
+        for layout in ["nn", "nt", "tn", "tt"] {
+            let plan = gpu.best(shape([1280, 3450, 2000], 1, layout));
+            let is_full = plan.tasks * 10 >= plan.tasks.next_multiple_of(132) * 9;
+            assert!((1725..3450).contains(&plan.columns) && plan.splits == 1 && is_full, "{plan:?}");
+        }
+    }
+}
+
+#[test]
 fn a_small_result_of_a_long_sum_splits_k() {
     for gpu in [hopper(132), amd("gfx1030", 40), amd("gfx90a", 104)].concat() {
         assert!(gpu.best(shape([128, 128, 1 << 20], 1, "tn")).splits >= 8, "{gpu:?}");
@@ -98,6 +109,7 @@ fn every_shape_has_plans_and_each_can_run() {
             for plan in plans {
                 let depth = if plan.is_for_few_rows() { 64 } else { 64 / gpu.element.size() };
                 assert!((1..=k.div_ceil(depth)).contains(&plan.splits) && plan.time.is_finite(), "{plan:?}");
+                assert!((1..=n).contains(&plan.columns), "{plan:?}");
                 assert!(plan.splits == 1 || plan.splits * gpu.partial_bytes(shape) <= MAX_PARTIAL_BYTES, "{plan:?}");
             }
         }
