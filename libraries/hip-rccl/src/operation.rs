@@ -142,7 +142,6 @@ fn settle(members: &mut [Member<'_>], started: Result<()>) -> Result<()> {
         deadline.check("the other ranks to connect for an operation")
     };
     let enqueued = started.and_then(|()| members.iter().try_for_each(|member| member.handle()?.settle(go_on)));
-    drop(deadline);
     enqueued.map_err(|error| {
         let failures = members.iter_mut().map(|member| member.shared.fail(&mut member.handle, error.clone()));
         failures.last().unwrap_or(error)
