@@ -79,7 +79,7 @@ impl Gpu {
 
     /// Ends with the last round of tasks that fills the GPU, so that only the columns after those need k split.
     ///
-    /// Halves gain nothing: power limits them, so the units that have work speed up while the others idle.
+    /// Halves are not cut: power limits them, so the units that have work speed up while the others idle.
     fn cut(&self, Plan { shape, time, .. }: Plan, offers: &[Offer]) -> Option<Plan> {
         if self.element.size() == 2 || shape.batches > 1 || time < LEAST_TIME_TO_CUT {
             return None;
