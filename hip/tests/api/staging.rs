@@ -109,8 +109,10 @@ fn whichever_call_fails_the_copy_is_over_on_return_and_the_next_one_works() {
         hipStreamSynchronize(stream: hipStream_t);
     }
 
-    let (data, mut seen) = (pattern(0), vec![0; BYTES]);
-    for is_upload in [true, false] {
+    // An upload's copies grow with the pinned memory, which is 4 MiB for each of up to 12 cores.
+    let cores = thread::available_parallelism().unwrap().get().min(12);
+    for (is_upload, data) in [(true, pattern(0).repeat(cores.div_ceil(2))), (false, pattern(0))] {
+        let mut seen = vec![0; data.len()];
         let mut errors = 0;
         for passing in 0.. {
             // SAFETY: this is the simulator's table, and a call that is made to fail does nothing.
@@ -139,7 +141,6 @@ fn whichever_call_fails_the_copy_is_over_on_return_and_the_next_one_works() {
                 break;
             }
         }
-        // An upload makes as many copies as its threads leave it, and at least two.
-        assert!(errors >= if is_upload { 6 } else { 15 }, "only {errors} calls failed");
+        assert!(errors >= 15, "only {errors} calls failed");
     }
 }

@@ -11,7 +11,7 @@ use std::thread;
 
 use hip_sys::{hipEventDisableTiming, hipMemcpyKind};
 
-use super::{LANE, LANES, StagedCopy, helper, uncached};
+use super::{LANE, LANES, MOST_THREADS, StagedCopy, helper, uncached};
 use crate::Result;
 use crate::driver::call;
 use crate::order::RawEvent;
@@ -20,6 +20,8 @@ use crate::sync::wait_until;
 const PIECE: usize = 256 << 10;
 /// The runs that the GPU has been given at once.
 const MOST_RUNS: usize = 3;
+/// Each thread rests one such part of the ring sooner than the last, which leaves even the last some lead.
+const LEAD_STEPS: usize = MOST_THREADS + 4;
 
 pub(super) fn run(copy: &StagedCopy<'_>) -> Result<()> {
     let slots = *LANES * LANE / PIECE;
@@ -32,7 +34,7 @@ pub(super) fn run(copy: &StagedCopy<'_>) -> Result<()> {
     };
     thread::scope(|scope| {
         let mut sender = Sender { ring, sent: 0, runs: VecDeque::new() };
-        let mut leads = (0..copy.helpers()).map(|index| slots - index * slots / 20);
+        let mut leads = (0..copy.helpers()).map(|index| slots - index * slots / LEAD_STEPS);
         while sender.sent < ring.pieces {
             // Starting a thread takes as long as sending a run. If the system refuses one, the others take its share.
             match leads.next() {
